@@ -1,0 +1,33 @@
+/* The one rule for which operands an operation can take. Selection, folding, shrinking and the checker all ask it. */
+#pragma once
+
+#include "isa/table.h"
+
+typedef unsigned EncodingSet; /* a bit for each Encoding */
+
+typedef enum {
+    OBSTACLE_NONE,
+    OBSTACLE_NO_SUCH_INSTRUCTION,
+    OBSTACLE_OPERAND_KIND,
+    OBSTACLE_LITERAL,
+    OBSTACLE_CONSTANT_BUS,
+    OBSTACLE_MODIFIER,
+    OBSTACLE_UNEQUAL_HALVES,
+    OBSTACLE_ALIGNMENT,
+    OBSTACLE_OFFSET,
+} Obstacle;
+
+typedef struct {
+    EncodingSet encodings;
+    Obstacle obstacle; /* when there are none: what stands in the way of the most permissive encoding */
+} Legality;
+
+/* An instruction that is SDWA or DPP is judged as such, and any other as ENCODING_PLAIN and ENCODING_LONG.
+ * Virtual registers are taken to get whatever suits: VCC for a lane mask, the definition's for an accumulator. */
+Legality legal_encodings(const Target *target, const Instruction *instruction);
+
+bool is_inline_constant(const Target *target, OperandType type, uint64_t bits);
+bool offset_fits(const Target *target, Opcode opcode, int64_t offset);
+
+/* The multiple of which the first register of a tuple must be. */
+unsigned register_alignment(const Target *target, OperandKind kind, unsigned size);

@@ -1,0 +1,103 @@
+#include "support/arena.h"
+#include <stdlib.h>
+
+/* Under AddressSanitizer only what has been handed out is addressable, with a gap after each allocation. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+enum { GAP = 16 };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
+enum { GAP = 0 };
+#endif
+
+enum { SMALLEST_CHUNK = 1 << 20 };
+
+struct ArenaChunk {
+    ArenaChunk *next;
+    size_t size;
+    char bytes[];
+};
+
+static _Noreturn void fail_out_of_memory(Arena *arena)
+{
+    fail(arena->failure, 0, "out of memory");
+}
+
+static void enter_next_chunk(Arena *arena, size_t size)
+{
+    ArenaChunk **link = arena->current ? &arena->current->next : &arena->first;
+    while (*link && (*link)->size <= size) {
+        ArenaChunk *small = *link;
+        *link = small->next;
+        free(small);
+    }
+    if (!*link) {
+        size_t grown = arena->current ? arena->current->size + arena->current->size / 2 : SMALLEST_CHUNK;
+        size_t chunk_size = round_up(MAXIMUM(size + 8, grown), 8);
+        ArenaChunk *chunk = malloc(sizeof *chunk + chunk_size);
+        if (!chunk)
+            fail_out_of_memory(arena);
+        *chunk = (ArenaChunk){.size = chunk_size};
+        ASAN_POISON_MEMORY_REGION(chunk->bytes, chunk_size);
+        *link = chunk;
+    }
+    arena->current = *link;
+    arena->next = arena->current->bytes;
+    arena->end = arena->next + arena->current->size;
+}
+
+void *arena_allocate_slowly(Arena *arena, size_t size)
+{
+    if (size > UINT64_C(1) << 36)
+        fail_out_of_memory(arena);
+    if (size + GAP >= (size_t)(arena->end - arena->next))
+        enter_next_chunk(arena, size + GAP);
+    char *start = arena->next;
+    arena->next += size + GAP;
+    ASAN_UNPOISON_MEMORY_REGION(start, size);
+    return start;
+}
+
+void *arena_copy(Arena *arena, const void *bytes, size_t size)
+{
+    void *copy = arena_allocate(arena, size);
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+void arena_release(Arena *arena, ArenaMark mark)
+{
+    arena->current = mark.chunk;
+    arena->next = mark.next;
+    arena->end = mark.chunk ? mark.chunk->bytes + mark.chunk->size : NULL;
+    if (!GAP)
+        return;
+    ASAN_POISON_MEMORY_REGION(arena->next, (size_t)(arena->end - arena->next));
+    for (ArenaChunk *chunk = mark.chunk ? mark.chunk->next : arena->first; chunk; chunk = chunk->next)
+        ASAN_POISON_MEMORY_REGION(chunk->bytes, chunk->size);
+}
+
+void arena_reset(Arena *arena)
+{
+    arena_release(arena, (ArenaMark){0});
+}
+
+void arena_destroy(Arena *arena)
+{
+    for (ArenaChunk *chunk = arena->first, *next; chunk; chunk = next) {
+        next = chunk->next;
+        free(chunk);
+    }
+    *arena = (Arena){.failure = arena->failure};
+}
+
+void *vector_grow(Arena *arena, void *items, uint32_t *capacity, size_t wanted, size_t item_size)
+{
+    size_t old_size = *capacity * item_size;
+    size_t grown = MAXIMUM(wanted, MAXIMUM(2 * (size_t)*capacity, 2));
+    if (grown > UINT32_MAX)
+        fail_out_of_memory(arena);
+    void *moved = arena_allocate(arena, grown * item_size);
+    *capacity = (uint32_t)grown;
+    return old_size ? memcpy(moved, items, old_size) : moved;
+}
