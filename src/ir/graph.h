@@ -1,0 +1,47 @@
+/* The control-flow graph: changing it, and putting it in order. */
+#pragma once
+
+#include "ir/function.h"
+
+BlockId add_block(Function *function);
+
+/* Adds a successor. If the edge is new, each phi of the target gains an operand of 0. */
+void add_edge(Function *function, BlockId from, BlockId to);
+
+/* The source leaves the target's predecessors and phis. Its own successors are the caller's business. */
+void remove_predecessor(Function *function, BlockId block, BlockId predecessor);
+
+uint32_t predecessor_index(const Function *function, BlockId block, BlockId predecessor);
+
+/* These end a block that has no terminator, and add its edges. */
+void build_jump(Builder *builder, BlockId target);
+void build_branch(Builder *builder, Value condition, BlockId if_true, BlockId if_false);
+
+/* Moves the value, what follows it and the outgoing edges to a new block. The old block has no terminator then.
+ * It takes time in proportion to what moves, so split a block from its end to its start. */
+BlockId split_block(Function *function, Value first_moved);
+
+/* Puts a new block on the edges from some predecessors, with the phis that this takes. `moves` has a flag for each. */
+BlockId split_predecessors(Function *function, BlockId block, const bool *moves);
+
+/* Drops unreachable blocks, renumbers the others and fills in their places, unless nothing has changed. Afterwards:
+ *   - the graph is reducible, and every edge goes to a higher number, but for one edge back to each loop's header;
+ *   - a loop is a run of numbers from its header to its latch. The header's predecessors are its preheader, which is
+ *     its dominator and has no other successor, and then the latch;
+ *   - what a block dominates follows it without a gap, as far as loops allow.
+ * The graph must have no switch. */
+void order_blocks(Function *function);
+
+static inline bool dominates(const Function *function, BlockId dominator, BlockId block)
+{
+    const BlockPlace *outer = &block_at(function, dominator)->place, *inner = &block_at(function, block)->place;
+    return outer->tree_entry <= inner->tree_entry && inner->tree_entry < outer->tree_exit;
+}
+
+static inline bool loop_contains(const Function *function, BlockId header, BlockId block)
+{
+    return header <= block && block <= block_at(function, header)->place.loop_end;
+}
+
+/* The deepest block that dominates both. */
+BlockId common_dominator(const Function *function, BlockId a, BlockId b);

@@ -1,0 +1,203 @@
+/* The machine form: the target's instructions, in SSA form until registers are allocated.
+ *
+ * Virtual registers. Each 32-bit register of a value is a *unit* with a number, and an operand is `size` consecutive
+ * units from its `value`. So a part of a tuple is an operand like any other, and each unit has its own life. A tuple of
+ * units that were defined apart is a *view*: new numbers that only stand for them (see make_tuple), and which no
+ * instruction defines. An operand that has a unit and a `reg` before allocation must get that register. One with a
+ * `reg` and no unit is outside allocation, as EXEC and M0 are; one with neither is undefined. SCC is implied, and never
+ * lives from one block to the next.
+ *
+ * The graph. Selection keeps the IR's blocks and numbers: this is the graph that a lane follows, and vector registers
+ * are allocated on it. Then flow/ turns it into the graph that the wave follows, on which scalar registers are. */
+#pragma once
+
+#include "ir/function.h"
+#include "isa/table.h"
+
+/* Pseudo-instructions, and the pass that removes each:
+ *
+ *   P_COPY             d <- s, of any size and kinds but vector to scalar; s may be a constant.           allocation
+ *   P_UNDEFINED        d <-                                                                               allocation
+ *   P_ENTRY            long, and first in the function: defines what arrives in registers.                frame
+ *   P_CALL             long: results <- arguments. `clobbers` is what the callee may change.              frame
+ *   P_RETURN           long, a terminator: <- results                                                     frame
+ *   P_INLINE_ASSEMBLY  long                                                                               frame
+ *   P_SPILL, P_RELOAD  <- s and d <-, for a VGPR tuple; `offset` is its place in the frame, in bytes.     frame
+ *   P_ADDRESS          d <- symbols: s_getpc_b64 and the additions that must follow it directly.          frame
+ *   P_FENCE            waits until the WaitKinds in `offset` are done; no memory access crosses it.       finish
+ *   P_SCHEDULE_BARRIER only what the mask in `offset` allows may cross, as for llvm.amdgcn.sched.barrier. finish
+ *   P_KEEP             <- s: does nothing but keep s alive.                                               finish
+ *   P_MERGE_MASK       d <- s: a LEAVE_LOOP of a lane mask; `offset` is the loop's header.                flow
+ *   P_BRANCH_LANES     <- mask: its active lanes go to successor 0, and the others to successor 1.        flow
+ *   P_BRANCH_IF_ANY    <- mask: to successor 0 if an active lane is set; all of them agree.               flow
+ *
+ * On the lanes' graph a block ends in one of the last two, in S_CBRANCH_SCC1 or S_CBRANCH_SCC0 (to successor 0 if
+ * taken), or in S_BRANCH, S_ENDPGM or P_RETURN. The bits that a lane mask has for inactive lanes are undefined.
+ *
+ * On the wave's graph, a block may end in any real branch, whose target is successor 0. Unless that is S_BRANCH, or
+ * the block ends the function, it falls into the next block, which is then its last successor. */
+
+typedef enum {
+    MARK_ALIAS_CLASS = 0x3ff,     /* as in the IR; one that does not fit becomes 0 */
+    MARK_INVARIANT = 1 << 10,     /* a load that no store can change */
+    MARK_ORDERED = 1 << 11,       /* a volatile or atomic access */
+    MARK_EARLY_CLOBBER = 1 << 12, /* no definition may overlap a source that is not tied to it */
+    MARK_LONG = 1 << 13,          /* it is the head of a LongInstruction */
+    MARK_FIXED = 1 << 14,         /* written by the user, or counted on by a neighbour: keeps its place and encoding */
+    MARK_UPDATES = 1 << 15,       /* on the wave's graph: definition 0 is a unit that already has a value */
+} Mark;
+
+typedef enum {
+    WAIT_VECTOR_LOADS = 1,
+    WAIT_VECTOR_STORES = 2,
+    WAIT_LDS = 4,
+    WAIT_SCALAR_LOADS = 8,
+} WaitKind;
+
+typedef struct {
+    uint64_t words[REGISTER_COUNT / 64];
+} RegisterSet;
+
+/* An instruction with more operands than fit, up to 255 of each kind. Its head has the counts. */
+typedef struct {
+    Instruction head;
+    Operand *definitions, *sources;
+    uint8_t *ties;               /* for each definition, one more than the source tied to it, or 0; or NULL */
+    const RegisterSet *clobbers; /* or NULL */
+    String assembly;
+} LongInstruction;
+
+static inline Operand *definitions_of(Instruction *instruction)
+{
+    return UNLIKELY(instruction->marks & MARK_LONG) ? ((LongInstruction *)instruction)->definitions
+                                                    : instruction->definitions;
+}
+
+static inline Operand *sources_of(Instruction *instruction)
+{
+    return UNLIKELY(instruction->marks & MARK_LONG) ? ((LongInstruction *)instruction)->sources : instruction->sources;
+}
+
+typedef VECTOR(Instruction *) InstructionList;
+
+/* A source is a register of the result's kind or, for a vector result, a scalar one; or a constant, or undefined. */
+typedef struct {
+    Operand result;
+    Operand *sources; /* one for each predecessor */
+    bool is_lane_mask;
+} MirPhi;
+
+typedef struct {
+    InstructionList instructions;
+    VECTOR(MirPhi) phis;
+    IndexVector predecessors;
+    BlockId successors[2];         /* 0 where there is none */
+    InstructionList edge_moves[2]; /* that allocation leaves for the way to each successor */
+    BlockPlace place;              /* on the wave's graph, only the loops hold */
+    bool merges_lanes;
+} MirBlock;
+
+typedef struct {
+    uint32_t same;             /* the unit that it stands for: itself, unless it is in a view */
+    uint32_t view;             /* the unit of a view that stands for it, or 0 */
+    uint8_t kind;              /* an OperandKind */
+    uint8_t index, tuple_size; /* its place among the units that were made with it */
+    bool is_pinned;            /* it arrives in a given register, so it is copied into views */
+} Unit;
+
+typedef enum {
+    REFERENCE_RELATIVE_LOW,
+    REFERENCE_RELATIVE_HIGH,
+    REFERENCE_RELATIVE_64,
+    REFERENCE_GOT_LOW,
+    REFERENCE_GOT_HIGH,
+    REFERENCE_GOT_64,
+    REFERENCE_ABSOLUTE_LOW,
+    REFERENCE_ABSOLUTE_HIGH,
+} ReferenceKind;
+
+/* What an OPERAND_SYMBOL numbers. The addend is that of the relocation. */
+typedef struct {
+    SymbolId symbol;
+    ReferenceKind kind;
+    int64_t addend;
+} SymbolReference;
+
+/* What a function takes, without its callees. */
+typedef struct {
+    uint32_t inputs;              /* a bit for each Input that it is given */
+    uint16_t preloaded_words;     /* of a kernel's arguments */
+    uint16_t sgprs, vgprs, agprs; /* one more than the highest that it names; VCC is not counted */
+    bool uses_vcc, uses_flat_scratch;
+    bool has_dynamic_stack, has_indirect_calls;
+    uint32_t frame_bytes; /* per lane, with the spills */
+    uint32_t lds_bytes;
+    uint32_t sgpr_spills, vgpr_spills;
+    IndexVector callees;
+} Resources;
+
+typedef struct {
+    const Function *source; /* for its symbol, signature and attributes */
+    const Target *target;
+    Arena *arena, *scratch;
+    VECTOR(MirBlock) blocks; /* from ENTRY_BLOCK */
+    VECTOR(Unit) units;      /* from 1 */
+    VECTOR(SymbolReference) references;
+    RegisterSet reserved;     /* that allocation leaves alone, such as the stack pointer */
+    RegisterSet callee_saved; /* that allocation takes last, since the frame must save them */
+    unsigned vgpr_budget;     /* set by scheduling: the most that keep the occupancy that it reached; or 0 */
+    uint16_t first_lane_spill_vgpr, lane_spill_vgpr_count; /* hold spilled SGPRs in all their lanes */
+    Resources resources;
+    struct Frame *frame; /* selection's notes for building the frame */
+} MirFunction;
+
+/* With the IR's graph and no instructions. */
+MirFunction *mir_create(const Function *function);
+
+static inline MirBlock *mir_block(const MirFunction *mir, BlockId block)
+{
+    return &mir->blocks.items[block];
+}
+
+static inline bool is_virtual(Operand operand)
+{
+    return is_register(operand) && operand.value;
+}
+
+/* The unit that holds register `index` of a virtual operand. */
+static inline uint32_t unit_of(const MirFunction *mir, Operand operand, unsigned index)
+{
+    return mir->units.items[operand.value + index].same;
+}
+
+Operand new_register(MirFunction *mir, OperandKind kind, unsigned size);
+
+static inline Operand undefined_operand(OperandKind kind, unsigned size)
+{
+    return (Operand){.kind = kind, .reg = REGISTER_UNASSIGNED, .size = size};
+}
+
+/* Some registers of a register operand, or one half of a 64-bit constant that is not OPERAND_CONSTANT_WIDE. */
+Operand part_of(const MirFunction *mir, Operand operand, unsigned first, unsigned size);
+
+/* Copies the instruction into the arena and adds it to the list. */
+Instruction *append_instruction(MirFunction *mir, InstructionList *list, const Instruction *instruction);
+
+/* Its operands are zeroed, for the caller to fill in. */
+LongInstruction *append_long_instruction(MirFunction *mir, InstructionList *list, Opcode opcode, unsigned definitions,
+                                         unsigned sources);
+
+#define OPERANDS(...) (const Operand[]){__VA_ARGS__}, sizeof((const Operand[]){__VA_ARGS__}) / sizeof(Operand)
+
+/* An instruction with one definition, or none if its kind is OPERAND_NONE. Nothing checks that it is legal. */
+Instruction *append_operation(MirFunction *mir, InstructionList *list, Opcode opcode, Operand definition,
+                              const Operand *sources, size_t count);
+
+/* One operand for all the parts' registers in turn. A part is a register operand, a 32-bit constant or undefined.
+ * Where a part cannot simply be given its place in the tuple, a P_COPY is added to the list. Make a tuple once. */
+Operand make_tuple(MirFunction *mir, InstructionList *list, OperandKind kind, const Operand *parts, size_t count);
+
+/* Removes instructions and phis whose results nothing needs. */
+void remove_dead_instructions(MirFunction *mir);
+
+void print_mir(Buffer *text, const MirFunction *mir);
