@@ -9,11 +9,12 @@ typedef struct {
 } KnownBits;
 
 typedef struct {
-    Builder builder; /* the caller moves it, visiting blocks in their order */
+    Builder builder; /* the caller moves it; within any one block, only forwards */
     struct SimplifierState *state;
 } Simplifier;
 
-/* Lives in the function's scratch arena. The blocks must be in order. It knows only the values that it has made. */
+/* Lives in the function's scratch arena. The blocks must be in order. It reuses only values that it has made or
+ * been shown by simplify_value. */
 Simplifier *simplifier_create(Function *function);
 
 /* Only pure operations are simplified; others are built as they are. */
@@ -22,6 +23,13 @@ Value emit_node(Simplifier *simplifier, NodeHead head, const Value *operands, ui
 #define EMIT(simplifier, operation, type, ...) \
     emit_node(simplifier, (NodeHead){operation, 0, type, {0}}, VALUES(__VA_ARGS__))
 
-/* Of an i1, i32 or i64, in constant time. */
+/* Does the same for a node that exists, and moves the builder there. If something else serves, that replaces the node,
+ * and operands that die are removed. Gives what stands for it now. FOR_EACH_VALUE is safe. */
+Value simplify_value(Simplifier *simplifier, Value value);
+
+/* A pass: simplifies every node, and removes what is dead. Needs the blocks in order. */
+void simplify_function(Function *function);
+
+/* Of any i1, i32 or i64, in amortised constant time. */
 KnownBits known_bits(Simplifier *simplifier, Value value);
 unsigned known_sign_bits(Simplifier *simplifier, Value value); /* copies of the sign bit, itself included */
