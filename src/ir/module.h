@@ -46,14 +46,22 @@ typedef enum {
     PARAMETER_NOT_NULL = 1 << 9,
     PARAMETER_NEVER_NAN = 1 << 10,
     PARAMETER_NEVER_INFINITE = 1 << 11,
+    PARAMETER_IMMEDIATE = 1 << 12,
 } ParameterFlag;
 
 typedef struct {
     Type type;
     Type pointee;       /* of byval, byref and sret */
     uint32_t alignment; /* from align, or 0 */
-    uint32_t flags;
+    uint16_t flags;
+    uint16_t value_bits; /* from range: no higher bit is set. 0 if not given. */
 } Parameter;
+
+/* What the code object says about a kernel's parameter. Each is empty if not given. */
+typedef struct {
+    String name; /* from kernel_arg_name, or else the value's own */
+    String type_name, base_type_name, access_qualifier, type_qualifier;
+} ParameterNames;
 
 /* Of a function, or of one call; a call lists its variadic arguments too. */
 typedef struct {
@@ -71,6 +79,23 @@ typedef struct {
     bool ieee, dx10_clamp, is_strict;
 } FloatMode;
 
+/* What an amdgpu-no-* attribute rules out. */
+typedef enum {
+    UNUSED_HIDDEN_ARGUMENTS = 1 << 0, /* all of them: amdgpu-no-implicitarg-ptr */
+    UNUSED_HOSTCALL_POINTER = 1 << 1,
+    UNUSED_MULTIGRID_SYNC = 1 << 2,
+    UNUSED_HEAP_POINTER = 1 << 3,
+    UNUSED_DEFAULT_QUEUE = 1 << 4,
+    UNUSED_COMPLETION_ACTION = 1 << 5,
+    UNUSED_QUEUE_POINTER = 1 << 6,
+    UNUSED_DISPATCH_POINTER = 1 << 7,
+    UNUSED_DISPATCH_ID = 1 << 8,
+    UNUSED_LDS_KERNEL_ID = 1 << 9,
+    UNUSED_FLAT_SCRATCH_INIT = 1 << 10,
+    UNUSED_GROUP_ID_X = 1 << 11, /* Y and Z follow */
+    UNUSED_ITEM_ID_X = 1 << 14,
+} UnusedInput;
+
 /* With the calling convention's defaults filled in. Blanket fast-math attributes become flags on the operations. */
 typedef struct {
     FloatMode float_mode;
@@ -79,6 +104,17 @@ typedef struct {
     uint16_t required_work_group[3], work_group_hint[3]; /* 0 if not given */
     uint16_t fewest_waves, most_waves;                   /* per SIMD; 0 if not given */
     uint16_t most_sgprs, most_vgprs;                     /* 0 if not given */
+    bool limits_agprs;                                   /* amdgpu-agpr-alloc gives the next two */
+    uint16_t fewest_agprs, most_agprs;                   /* the latter is UINT16_MAX if not given */
+    uint16_t cluster_size[3];                            /* 0 if not given, or if it may vary */
+    uint32_t most_work_groups[3];                        /* 0 if not given */
+    uint32_t least_lds_bytes;                            /* amdgpu-lds-size */
+    uint32_t hidden_argument_bytes;                      /* amdgpu-implicitarg-num-bytes, or 256 */
+    uint32_t unused_inputs;                              /* UnusedInput */
+    bool is_device_init, is_device_fini, is_convergent, never_returns;
+    bool reads_no_memory, writes_no_memory;
+    bool is_hint_signed;
+    Type vector_type_hint; /* TYPE_VOID if not given */
     String processor, features;
 } FunctionAttributes;
 
@@ -97,18 +133,21 @@ typedef struct {
     Linkage linkage;
     Visibility visibility;
     bool is_defined, is_local_to_object; /* the latter is dso_local */
-    uint32_t alignment;
+    bool is_kept;                        /* listed in llvm.used or llvm.compiler.used */
+    uint32_t alignment;                  /* of a variable, never 0 */
     String section, comdat;
     union {
         struct {
             Signature signature;
             FunctionAttributes attributes;
-            uint16_t operation; /* for an intrinsic, what a call of it becomes; otherwise 0 */
-            uint32_t immediate;
+            ParameterNames *parameter_names; /* of a defined kernel; otherwise NULL */
+            uint32_t body_size;              /* roughly, in instructions */
+            bool is_intrinsic;               /* its calls become operations, so no body names it */
         } function;
         struct {
             AddressSpace space;
             bool is_constant, is_undefined, is_externally_initialised;
+            Type type; /* of its contents */
             uint64_t size;
             const uint8_t *bytes; /* NULL if all are zero */
             VECTOR(InitialAddress) addresses;
@@ -120,9 +159,26 @@ typedef struct {
     };
 } Symbol;
 
+/* An entry of llvm.global_ctors or llvm.global_dtors. */
 typedef struct {
-    Arena *arena;
-    VECTOR(Symbol) symbols;
-    String triple, source_name;
+    uint32_t priority;
+    SymbolId function;
+} Constructor;
+
+typedef struct {
+    Arena *arena;           /* the table of aggregates grows in it, so while bodies are read nothing else may */
+    VECTOR(Symbol) symbols; /* the variables named llvm.* are here, but not defined */
+    struct AggregateTable *aggregates;
+    const struct Source *source; /* the readers' own */
+    String triple, source_name, assembly;
+    VECTOR(Constructor) constructors, destructors;
+    VECTOR(String) printf_formats;
+    bool has_opencl_version, has_debug_information;
+    unsigned opencl_version[2];
     unsigned code_object_version; /* 5 or 6, or 0 if the module does not say */
 } Module;
+
+static inline Symbol *symbol_at(const Module *module, SymbolId symbol)
+{
+    return &module->symbols.items[symbol];
+}
