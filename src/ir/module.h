@@ -169,7 +169,8 @@ typedef struct {
     Arena *arena;           /* the table of aggregates grows in it, so while bodies are read nothing else may */
     VECTOR(Symbol) symbols; /* the variables named llvm.* are here, but not defined */
     struct AggregateTable *aggregates;
-    const struct Source *source; /* the readers' own */
+    const struct Source *source;   /* the readers' own */
+    const struct ModulePlan *plan; /* see opt/plan.h */
     String triple, source_name, assembly;
     VECTOR(Constructor) constructors, destructors;
     VECTOR(String) printf_formats;
