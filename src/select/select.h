@@ -1,0 +1,13 @@
+/* From the legal form to the machine form, and the parts of the calling conventions that must wait for allocation. */
+#pragma once
+
+#include "mir/mir.h"
+
+/* Needs find_uniformity. ALU instructions are left with the operands that they would like, for fold_operands. */
+MirFunction *select_instructions(Function *function);
+
+/* Turns P_SPILL and P_RELOAD into scratch accesses. Runs between vector and scalar allocation. */
+void expand_spills(MirFunction *mir);
+
+/* Adds the prologue and epilogues, and expands P_ENTRY, P_CALL, P_RETURN, P_ADDRESS and P_INLINE_ASSEMBLY. */
+void build_frame(MirFunction *mir);
