@@ -20,6 +20,7 @@ typedef enum {
     FORMAT_BUFFER,
     FORMAT_TYPED_BUFFER,
     FORMAT_IMAGE,
+    FORMAT_TENSOR,
 } Format;
 
 /* What an operand holds, which decides its size, its inline constants and its modifiers. */
@@ -43,9 +44,12 @@ typedef enum {
 } OperandType;
 
 typedef struct {
-    uint8_t type;
-    uint8_t size;    /* in registers; 0 if the wave size or the instruction's fields decide */
-    uint8_t accepts; /* a bit for each OperandKind that some encoding takes here */
+    uint32_t type : 4;
+    uint32_t element : 4;    /* the type, or that of a tuple's elements: what a constant means here */
+    uint32_t size : 6;       /* in registers; 0 if the wave size or the instruction's fields decide: see operand_size */
+    uint32_t usual_size : 4; /* what operand_size starts from in that case */
+    uint32_t accepts : 8;    /* a bit for each OperandKind that some encoding takes here; OPERAND_SYMBOL for literals */
+    uint32_t modifiers : 3;  /* which of MODIFIER_NEG, MODIFIER_ABS and MODIFIER_NEG_HIGH it takes */
 } OperandDescription;
 
 typedef enum {
@@ -67,7 +71,26 @@ typedef enum {
     TAKES_CLAMP = 1 << 15,
     TAKES_OUTPUT_MODIFIER = 1 << 16,
     IGNORES_EXEC = 1 << 17, /* v_readlane and v_writelane */
+    MERGES = 1 << 18,       /* it may leave a part of its definition, or all of it, as it was */
+    EXCHANGES = 1 << 19,    /* it writes source 0 and reads its definition too, like v_swap_b32 */
+    HAS_TWO_OFFSETS = 1 << 20,
+    FILLS_LDS = 1 << 21,       /* a load whose data goes to LDS */
+    IS_ASYNCHRONOUS = 1 << 22, /* a copy to or from the LDS address in its data operand, with a counter of its own */
+    GATHERS = 1 << 23,         /* an image instruction that gives four values whatever its mask */
 } InstructionFlag;
+
+/* What `offset` means to a scalar instruction. */
+typedef enum {
+    IMMEDIATE_NONE,
+    IMMEDIATE_SIGNED,
+    IMMEDIATE_UNSIGNED,
+    IMMEDIATE_BRANCH,
+    IMMEDIATE_COUNTERS,
+    IMMEDIATE_DEPENDENCIES,
+    IMMEDIATE_DELAY,
+    IMMEDIATE_HARDWARE_REGISTER,
+    IMMEDIATE_MESSAGE,
+} ImmediateKind;
 
 typedef enum {
     COST_SCALAR,
@@ -85,7 +108,7 @@ typedef enum {
 
 typedef struct {
     uint32_t flags;
-    uint8_t format, cost;
+    uint8_t format, cost, immediate;
     uint8_t definition_count, source_count;
     uint16_t swapped; /* the opcode that does the same with sources 0 and 1 traded (itself if it commutes), or 0 */
     OperandDescription definitions[MOST_DEFINITIONS], sources[MOST_SOURCES];
@@ -99,6 +122,74 @@ static inline const Description *describe(unsigned opcode)
     return &descriptions[opcode];
 }
 
-bool has_opcode(const Target *target, Opcode opcode);
+/* The encodings and fields that an operation has in one family. */
+typedef enum {
+    FORM_PLAIN = 1 << ENCODING_PLAIN,
+    FORM_LONG = 1 << ENCODING_LONG,
+    FORM_SDWA = 1 << ENCODING_SDWA,
+    FORM_DPP = 1 << ENCODING_DPP,
+    FORM_LONG_DPP = 1 << ENCODING_LONG_DPP,
+    FORM_DUAL_FIRST = 1 << 6,
+    FORM_DUAL_SECOND = 1 << 7,
+    FORM_LONG_DUAL_FIRST = 1 << 8,
+    FORM_LONG_DUAL_SECOND = 1 << 9,
+    FORM_CLAMP = 1 << 10,
+    FORM_OMOD = 1 << 11,
+    FORM_OP_SEL = 1 << 12,      /* its assembly has op_sel; see also `halves` */
+    FORM_TRUE16_ONLY = 1 << 13, /* it exists only with FEATURE_TRUE16_SYNTAX */
+    FORM_SOURCE_BYTE = 1 << 14, /* control.alu.byte_select picks a byte of source 0 */
+    FORM_RESULT_BYTE = 1 << 15, /* or of the definition */
+    FORM_TRUTH_TABLE = 1 << 16,
+    FORM_SCALE_SELECT = 1 << 17,
+    FORM_LANE_CONTROLS = 1 << 18, /* control.alu.fetch_inactive and bound_control */
+    FORM_CBSZ = 1 << 19,
+    FORM_ABID = 1 << 20,
+    FORM_BLGP = 1 << 21,
+    FORM_INDEX_KEY = 1 << 22,
+    FORM_FORMATS = 1 << 23,
+    FORM_SCALED = 1 << 24, /* sources 3 and 4 are scales, in a prefix of two words */
+    FORM_REUSE = 1 << 25,
+    FORM_TO_LDS = 1 << 26,
+    FORM_NO_RETURN = 1 << 27, /* an atomic that cannot give the old value */
+} FormProperty;
+
+typedef enum { SHORT_NONE, SHORT_VOP1, SHORT_VOP2, SHORT_VOPC } ShortFormat;
+
+typedef struct {
+    uint32_t properties;
+    uint16_t number;   /* in the short format, if there is one */
+    uint16_t mnemonic; /* its place in `mnemonics` */
+    uint8_t short_format;
+    uint8_t dual_number;
+    uint8_t halves; /* the operands that true16 assembly names as halves: a bit for each source, then HALF_DEFINITION */
+    uint8_t passes; /* of an MFMA; for the f8f6f4 kinds, with an 8-bit input */
+} Form;
+
+enum { HALF_DEFINITION = 1 << 3 };
+
+typedef struct {
+    uint16_t mnemonic, opcode;
+} Spelling;
+
+extern const Form forms[FAMILY_COUNT][OPCODE_COUNT];
+extern const char mnemonics[];
+extern const uint16_t canonical_mnemonics[OPCODE_COUNT];
+extern const Spelling spellings[SPELLING_COUNT]; /* in alphabetical order */
+
+static inline const Form *form_of(const Target *target, unsigned opcode)
+{
+    return &forms[target->family][opcode];
+}
+
+static inline bool has_opcode(const Target *target, Opcode opcode)
+{
+    uint32_t properties = form_of(target, opcode)->properties;
+    return properties & (FORM_PLAIN | FORM_LONG) &&
+           (!(properties & FORM_TRUE16_ONLY) || target_has(target, FEATURE_TRUE16_SYNTAX));
+}
+
+/* In registers, for one of the operands in the instruction's description. It is 0 for an image's address. */
+unsigned operand_size(const Target *target, const Instruction *instruction, const OperandDescription *operand);
+
 const char *opcode_mnemonic(const Target *target, Opcode opcode); /* its canonical name, if the target lacks it */
 Opcode opcode_by_mnemonic(const Target *target, String mnemonic);
