@@ -8,8 +8,8 @@ void check_function(Function *function);
 
 /* The rest are the parts that the readers use to refuse bad input. */
 
-/* NULL if a source-form node's type suits its operands'; otherwise, what is wrong. */
-const char *find_type_error(const Function *function, Value value);
+/* Whether the node has as many operands as its operation takes, of types that suit it. */
+bool has_right_types(const Function *function, Value value);
 
 /* A node that has an operand whose definition does not dominate it, or 0. Blocks may be in any order. */
 Value find_undominated_use(const Function *function);

@@ -2,7 +2,6 @@
  * entry never changes, and when the index grows the old one stays valid in the arena. */
 #include "ir/layout.h"
 #include "support/map.h"
-#include <pthread.h>
 
 #define LARGEST_TYPE (UINT64_C(1) << 60)
 enum { MOST_AGGREGATES = 1 << 27, LARGEST_ARGUMENT_SEGMENT = 1 << 30, BARE_ARGUMENT_OFFSET = 36 };
@@ -11,13 +10,11 @@ typedef struct AggregateTable {
     const Aggregate **entries;
     uint32_t count, capacity;
     IntegerMap by_hash; /* one more than the index */
-    pthread_mutex_t lock;
 } AggregateTable;
 
 void create_aggregate_table(Module *module)
 {
-    module->aggregates = NEW_ARRAY(module->arena, AggregateTable, 1);
-    *module->aggregates = (AggregateTable){.lock = PTHREAD_MUTEX_INITIALIZER};
+    module->aggregates = NEW_ZEROS(module->arena, AggregateTable, 1);
 }
 
 const Aggregate *aggregate_of(const Module *module, Type type)
@@ -71,8 +68,13 @@ static uint32_t add_aggregate(const Module *module, const Aggregate *shape)
     Aggregate *entry = arena_copy(module->arena, shape, sizeof *shape);
     entry->members = arena_copy(module->arena, shape->members, listed_members(shape) * sizeof(Type));
     (shape->is_array ? lay_out_array : lay_out_struct)(module, entry);
+    for (size_t i = 0; i < listed_members(shape); i++)
+        if (is_aggregate(shape->members[i]))
+            entry->depth = MAXIMUM(entry->depth, aggregate_of(module, shape->members[i])->depth + 1);
     if (entry->size >= LARGEST_TYPE || table->count == MOST_AGGREGATES)
         fail(module->arena->failure, 0, "a type is too large");
+    if (entry->depth >= DEEPEST_NESTING)
+        fail(module->arena->failure, 0, "a type is nested more than %d deep", DEEPEST_NESTING);
     if (table->count == table->capacity) {
         const Aggregate **grown =
             vector_grow(module->arena, table->entries, &table->capacity, table->count + 16, sizeof *grown);
@@ -82,33 +84,29 @@ static uint32_t add_aggregate(const Module *module, const Aggregate *shape)
     return ++table->count;
 }
 
-static Type find_or_add(const Module *module, const Aggregate *shape)
+typedef struct {
+    const Aggregate *shape;
+    Type type;
+} Request;
+
+static void find_or_add(const Module *module, void *context)
 {
+    Request *request = context;
     AggregateTable *table = module->aggregates;
-    for (uint64_t hash = hash_shape(shape);; hash++) {
+    for (uint64_t hash = hash_shape(request->shape); !request->type; hash++) {
         uint32_t *number = integer_map_slot(module->arena, &table->by_hash, hash);
         if (!*number)
-            *number = add_aggregate(module, shape);
-        if (is_same_shape(table->entries[*number - 1], shape))
-            return KIND_AGGREGATE | (*number - 1) << 4;
+            *number = add_aggregate(module, request->shape);
+        if (is_same_shape(table->entries[*number - 1], request->shape))
+            request->type = KIND_AGGREGATE | (*number - 1) << 4;
     }
 }
 
-/* A failure is caught here, so that it frees the lock and reaches the thread that asked. */
 static Type intern(const Module *module, const Aggregate *shape, Failure *failure)
 {
-    Failure caught;
-    volatile Type type = TYPE_VOID;
-    pthread_mutex_lock(&module->aggregates->lock);
-    Failure *outer = module->arena->failure;
-    module->arena->failure = &caught;
-    if (!setjmp(caught.escape))
-        type = find_or_add(module, shape);
-    module->arena->failure = outer;
-    pthread_mutex_unlock(&module->aggregates->lock);
-    if (!type)
-        fail(failure, 0, "%s", caught.message);
-    return type;
+    Request request = {shape, TYPE_VOID};
+    change_module(module, find_or_add, &request, failure);
+    return request.type;
 }
 
 Type array_type(const Module *module, Type element, uint64_t count, Failure *failure)

@@ -3,8 +3,11 @@
 
 #include "ir/module.h"
 
+enum { DEEPEST_NESTING = 256 }; /* of types and constants, so that they may be walked by recursion */
+
 typedef struct {
     bool is_array, is_packed;
+    uint16_t depth; /* of the aggregates within it */
     uint32_t alignment;
     uint64_t count;      /* of members */
     uint64_t size;       /* with padding */

@@ -1,12 +1,13 @@
 /* A module: its variables and functions, without the functions' bodies.
  *
  * A body is read when it is wanted (see function.h), by the thread that compiles it and into that thread's arena.
- * Meanwhile the module is only read, but for its table of aggregates. */
+ * Meanwhile the module changes only under its lock. */
 #pragma once
 
 #include "ir/type.h"
 #include "isa/target.h"
 #include "support/arena.h"
+#include <pthread.h>
 
 typedef uint32_t SymbolId; /* index into the module's symbols; 0 is none */
 
@@ -96,7 +97,8 @@ typedef enum {
     UNUSED_ITEM_ID_X = 1 << 14,
 } UnusedInput;
 
-/* With the calling convention's defaults filled in. Blanket fast-math attributes become flags on the operations. */
+/* With the calling convention's defaults filled in. Blanket fast-math attributes become flags on the operations.
+ * The work-group size and hints come from metadata, which bitcode keeps in the body: reading that fills them in. */
 typedef struct {
     FloatMode float_mode;
     bool always_inline, never_inline, uniform_work_groups;
@@ -110,6 +112,7 @@ typedef struct {
     uint32_t most_work_groups[3];                        /* 0 if not given */
     uint32_t least_lds_bytes;                            /* amdgpu-lds-size */
     uint32_t hidden_argument_bytes;                      /* amdgpu-implicitarg-num-bytes, or 256 */
+    uint32_t high_address_bits;                          /* of pointers into SPACE_CONSTANT_32 */
     uint32_t unused_inputs;                              /* UnusedInput */
     bool is_device_init, is_device_fini, is_convergent, never_returns;
     bool reads_no_memory, writes_no_memory;
@@ -140,9 +143,8 @@ typedef struct {
         struct {
             Signature signature;
             FunctionAttributes attributes;
-            ParameterNames *parameter_names; /* of a defined kernel; otherwise NULL */
+            ParameterNames *parameter_names; /* of a kernel whose body has been read; otherwise NULL */
             uint32_t body_size;              /* roughly, in instructions */
-            bool is_intrinsic;               /* its calls become operations, so no body names it */
         } function;
         struct {
             AddressSpace space;
@@ -166,10 +168,11 @@ typedef struct {
 } Constructor;
 
 typedef struct {
-    Arena *arena;           /* the table of aggregates grows in it, so while bodies are read nothing else may */
-    VECTOR(Symbol) symbols; /* the variables named llvm.* are here, but not defined */
+    Arena *arena; /* while bodies are read, only for change_module() */
+    pthread_mutex_t *lock;
+    VECTOR(Symbol) symbols; /* no intrinsics; the variables named llvm.* are not defined */
     struct AggregateTable *aggregates;
-    const struct Source *source;   /* the readers' own */
+    struct Source *source;         /* the readers' own */
     const struct ModulePlan *plan; /* see opt/plan.h */
     String triple, source_name, assembly;
     VECTOR(Constructor) constructors, destructors;
@@ -183,3 +186,9 @@ static inline Symbol *symbol_at(const Module *module, SymbolId symbol)
 {
     return &module->symbols.items[symbol];
 }
+
+Module *module_create(Arena *arena);
+
+/* Runs the change under the module's lock. If it fails, the lock is freed and the caller's job fails. */
+void change_module(const Module *module, void (*change)(const Module *module, void *context), void *context,
+                   Failure *failure);

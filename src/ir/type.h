@@ -41,6 +41,12 @@ enum {
     TYPE_V2F16 = MAKE_TYPE(KIND_FLOAT, 16, 2),
     TYPE_V2BF16 = MAKE_TYPE(KIND_BFLOAT, 16, 2),
     TYPE_V2F32 = MAKE_TYPE(KIND_FLOAT, 32, 2),
+    /* These have no size, and no value in a body has them. */
+    TYPE_OPAQUE = MAKE_TYPE(KIND_OTHER, 0, 0), /* or any that the hardware has no use for, such as fp128 */
+    TYPE_FUNCTION = MAKE_TYPE(KIND_OTHER, 1, 0),
+    TYPE_LABEL = MAKE_TYPE(KIND_OTHER, 2, 0),
+    TYPE_METADATA = MAKE_TYPE(KIND_OTHER, 3, 0),
+    TYPE_TOKEN = MAKE_TYPE(KIND_OTHER, 4, 0),
 };
 
 static inline Type integer_type(unsigned bits)
@@ -73,6 +79,11 @@ static inline bool is_aggregate(Type type)
 static inline bool is_floating(Type type)
 {
     return type_kind(type) == KIND_FLOAT || type_kind(type) == KIND_BFLOAT;
+}
+
+static inline bool is_sized(Type type)
+{
+    return type != TYPE_VOID && type_kind(type) != KIND_OTHER;
 }
 
 /* 0 for anything but a vector. */

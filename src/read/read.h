@@ -34,5 +34,6 @@ typedef struct {
     String directory, name;
 } SourceFile;
 
-/* The file that a SourceLine names. Its numbers are sparse, and 0 is no file. */
+/* The file that a SourceLine names. 0 is no file, and the other numbers depend on the order in which
+ * bodies were read, so they must not reach the output. */
 SourceFile find_source_file(const Module *module, uint32_t file, Arena *arena);
