@@ -10,7 +10,7 @@ typedef enum {
     COMPARES_INTEGERS,
     COMPARES_FLOATS,
     SELECTS,
-    BRANCHES,
+    TESTS_CONDITION,
     /* The legal form has other rules for the rest. */
     SHIFTS,
     FIRST_SOURCE_SHAPE = SHIFTS,
@@ -73,7 +73,7 @@ static const struct {
     [IR_STORE... IR_ATOMIC] = {ACCESSES, 2},
     [IR_COMPARE_EXCHANGE] = {ACCESSES, 3},
     [IR_CALL] = {CALLS, ANY_COUNT},
-    [IR_BRANCH] = {BRANCHES, 1},
+    [IR_BRANCH] = {TESTS_CONDITION, 1},
     [IR_SWITCH] = {SWITCHES, ANY_COUNT},
     [IR_RETURN] = {RETURNS, ANY_COUNT},
 };
@@ -244,7 +244,7 @@ static bool has_shape(const Function *function, Value value, Shape shape)
     case COMPARES_FLOATS: return is_floating(first) && type == mask_of(first) && operands_are(function, node, 1, first);
     case SELECTS:
         return (first == TYPE_I1 || first == mask_of(type)) && is_sized(type) && operands_are(function, node, 1, type);
-    case BRANCHES: return first == TYPE_I1;
+    case TESTS_CONDITION: return first == TYPE_I1;
     case COUNTS_BITS: return is_integral(type) && first == type && operands_are(function, node, 1, TYPE_I1);
     case EXTRACTS_BITS:
         return is_scalar_of(type, KIND_INTEGER) && first == type && operands_are(function, node, 1, TYPE_I32);
