@@ -57,6 +57,7 @@ typedef struct {
     IndexVector successors;   /* only a switch may repeat one */
     BlockPlace place;
     bool merges_lanes;      /* lanes may wait here for others, so its phis are divergent; see flow/uniformity.h */
+    BlockId next_waiting;   /* the first later block where lanes may be waiting while this one runs, or 0 */
     bool is_divergent_loop; /* of a header: lanes may leave the loop at different times */
 } Block;
 
@@ -239,6 +240,11 @@ Value build_node(Builder *builder, NodeHead head, const Value *operands, uint32_
 Value build_phi(Function *function, BlockId block, Type type);
 
 void set_operand(Function *function, Value user, unsigned index, Value value);
+void append_operand(Function *function, Value user, Value value);
+void truncate_operands(Function *function, Value user, uint32_t count);
+
+/* Whether the node's result can differ between lanes, leaving control flow aside. */
+bool is_divergent_given(const Node *node, bool has_divergent_operand);
 
 /* Changes what a node is, keeping its place and users. */
 void rewrite_node(Function *function, Value value, NodeHead head, const Value *operands, uint32_t count);

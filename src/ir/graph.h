@@ -11,6 +11,12 @@ void add_edge(Function *function, BlockId from, BlockId to);
 /* The source leaves the target's predecessors and phis. Its own successors are the caller's business. */
 void remove_predecessor(Function *function, BlockId block, BlockId predecessor);
 
+/* The same for each predecessor whose flag is set, in one pass. */
+void remove_predecessors(Function *function, BlockId block, const bool *leaves);
+
+/* Renames a successor, and nothing else. */
+void replace_successor(Function *function, BlockId block, BlockId old, BlockId replacement);
+
 uint32_t predecessor_index(const Function *function, BlockId block, BlockId predecessor);
 
 /* These end a block that has no terminator, and add its edges. */
@@ -28,7 +34,7 @@ BlockId split_predecessors(Function *function, BlockId block, const bool *moves)
  *   - the graph is reducible, and every edge goes to a higher number, but for one edge back to each loop's header;
  *   - a loop is a run of numbers from its header to its latch. The header's predecessors are its preheader, which is
  *     its dominator and has no other successor, and then the latch;
- *   - what a block dominates follows it without a gap, as far as loops allow.
+ *   - what a block dominates follows it without a gap, as far as loops allow; but the block that returns is last.
  * The graph must have no switch. */
 void order_blocks(Function *function);
 

@@ -91,10 +91,11 @@ typedef struct {
     InstructionList instructions;
     VECTOR(MirPhi) phis;
     IndexVector predecessors;
-    BlockId successors[2];         /* 0 where there is none */
-    InstructionList edge_moves[2]; /* that allocation leaves for the way to each successor */
-    BlockPlace place;              /* on the wave's graph, only the loops hold */
-    bool merges_lanes;
+    BlockId successors[2];                /* 0 where there is none */
+    InstructionList edge_moves[2];        /* that allocation leaves for the way to each successor */
+    BlockPlace place;                     /* on the wave's graph, only the loops hold */
+    bool merges_lanes, is_divergent_loop; /* these three are as in the IR */
+    BlockId next_waiting;
 } MirBlock;
 
 typedef struct {
@@ -177,6 +178,12 @@ static inline Operand undefined_operand(OperandKind kind, unsigned size)
     return (Operand){.kind = kind, .reg = REGISTER_UNASSIGNED, .size = size};
 }
 
+static inline bool is_undefined(Operand operand)
+{
+    return operand.kind == OPERAND_NONE ||
+           (is_register(operand) && !operand.value && operand.reg == REGISTER_UNASSIGNED);
+}
+
 /* Some registers of a register operand, or one half of a 64-bit constant that is not OPERAND_CONSTANT_WIDE. */
 Operand part_of(const MirFunction *mir, Operand operand, unsigned first, unsigned size);
 
@@ -193,11 +200,13 @@ LongInstruction *append_long_instruction(MirFunction *mir, InstructionList *list
 Instruction *append_operation(MirFunction *mir, InstructionList *list, Opcode opcode, Operand definition,
                               const Operand *sources, size_t count);
 
+void insert_before_terminator(MirFunction *mir, MirBlock *block, const InstructionList *added);
+
 /* One operand for all the parts' registers in turn. A part is a register operand, a 32-bit constant or undefined.
  * Where a part cannot simply be given its place in the tuple, a P_COPY is added to the list. Make a tuple once. */
 Operand make_tuple(MirFunction *mir, InstructionList *list, OperandKind kind, const Operand *parts, size_t count);
 
-/* Removes instructions and phis whose results nothing needs. */
+/* Removes instructions and phis whose results nothing needs. SCC counts as a result. */
 void remove_dead_instructions(MirFunction *mir);
 
 void print_mir(Buffer *text, const MirFunction *mir);
