@@ -51,6 +51,11 @@ typedef struct {
     uint32_t loop_depth;
 } BlockPlace;
 
+static inline bool place_dominates(const BlockPlace *outer, const BlockPlace *inner)
+{
+    return outer->tree_entry <= inner->tree_entry && inner->tree_entry < outer->tree_exit;
+}
+
 typedef struct {
     Value first, last;
     IndexVector predecessors; /* each once; the entry has none */

@@ -40,8 +40,7 @@ void order_blocks(Function *function);
 
 static inline bool dominates(const Function *function, BlockId dominator, BlockId block)
 {
-    const BlockPlace *outer = &block_at(function, dominator)->place, *inner = &block_at(function, block)->place;
-    return outer->tree_entry <= inner->tree_entry && inner->tree_entry < outer->tree_exit;
+    return place_dominates(&block_at(function, dominator)->place, &block_at(function, block)->place);
 }
 
 static inline bool loop_contains(const Function *function, BlockId header, BlockId block)
