@@ -14,6 +14,7 @@ typedef enum {
     ALWAYS_UNIFORM = 1 << 7,
     ALWAYS_DIVERGENT = 1 << 8,
     SOURCE_ONLY = 1 << 9,
+    USES_FLOAT_MODE = 1 << 10, /* it rounds, flushes and quiets, where FNEG and its like only move bits */
 } Property;
 
 typedef enum {

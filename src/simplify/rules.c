@@ -1,0 +1,47 @@
+/* The rules that hold wherever a node is built, and the parts of matching that are too large to inline. */
+#include "simplify/match.h"
+
+#include "simplify/simplifying_rules.inc"
+
+Value apply_simplifying_rules(Simplifier *simplifier, Value root)
+{
+    Match match = {.simplifier = simplifier, .function = simplifier->builder.function, .root = root};
+    return try_simplifying_rules(&match);
+}
+
+bool match_number(const Function *function, Value value, double number)
+{
+    uint64_t lane;
+    return match_constant(function, value, &lane) && lane == float_of(element_type(type_of(function, value)), number);
+}
+
+Value splat_constant(Function *function, Type type, uint64_t lane)
+{
+    lane &= low_mask(element_bits(type));
+    return constant(function, type, vector_lanes(type) ? lane << element_bits(type) | lane : lane);
+}
+
+unsigned rule_outcomes(const Match *match, Value value, uint64_t bits, unsigned predicate)
+{
+    uint64_t possible = rule_possible(match, value), ones = rule_ones(match, value);
+    bool may_equal = !(bits & ~possible) && !(ones & ~bits);
+    /* With the sign flipped, signed numbers are in unsigned order. */
+    uint64_t flip = predicate & AS_SIGNED ? rule_sign(match, value) : 0;
+    uint64_t least = (ones & ~flip) | (~possible & flip), most = (possible & ~flip) | (~ones & flip);
+    if (flip) {
+        uint64_t reach = flip >> (known_sign_bits(match->simplifier, value) - 1);
+        least = MAXIMUM(least, flip - reach);
+        most = MINIMUM(most, flip + reach - 1);
+    }
+    bits ^= flip;
+    return (least < bits ? IF_LESS : 0) | (may_equal && least <= bits && bits <= most ? IF_EQUAL : 0) |
+           (most > bits ? IF_GREATER : 0);
+}
+
+bool rule_compares(const Match *match, unsigned predicate, uint64_t a, uint64_t b)
+{
+    uint64_t holds;
+    const Literal operands[] = {{TYPE_I32, (uint32_t)a}, {TYPE_I32, (uint32_t)b}};
+    evaluate(&match->function->attributes->float_mode, (NodeHead){IR_ICMP, 0, TYPE_I1, {predicate}}, operands, 2, &holds);
+    return holds;
+}

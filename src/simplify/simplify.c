@@ -1,0 +1,257 @@
+/* Each new node meets, from the cheapest to the dearest: constant folding, the cancelling of moves, the table of values
+ * seen so far, and the rules. A rule builds its result through the simplifier again. */
+#include "simplify/state.h"
+
+enum { DEEPEST_REWRITE = 24 };
+
+static void allocate_table(Simplifier *simplifier, uint32_t capacity)
+{
+    simplifier->state->table = NEW_ZEROS(simplifier->builder.function->scratch, NumberedValue, capacity);
+    simplifier->state->capacity = capacity;
+}
+
+Simplifier *simplifier_create(Function *function)
+{
+    Simplifier *simplifier = NEW_ZEROS(function->scratch, Simplifier, 1);
+    simplifier->builder = (Builder){.function = function, .block = ENTRY_BLOCK};
+    simplifier->state = NEW_ZEROS(function->scratch, SimplifierState, 1);
+    simplifier->state->reuses_values = true;
+    allocate_table(simplifier, 1u << bit_length(function->nodes.count / 2 | 63));
+    return simplifier;
+}
+
+static void grow_table(Simplifier *simplifier)
+{
+    SimplifierState *state = simplifier->state;
+    const NumberedValue *old = state->table, *old_end = old + state->capacity;
+    allocate_table(simplifier, state->capacity * 4);
+    for (; old != old_end; old++) {
+        if (!old->value)
+            continue;
+        uint32_t slot = old->hash;
+        while (state->table[slot & (state->capacity - 1)].value)
+            slot++;
+        state->table[slot & (state->capacity - 1)] = *old;
+    }
+}
+
+static inline bool commutes(NodeHead head)
+{
+    return head.operation < IR_FIRST_MACHINE && operation_properties[head.operation] & COMMUTATIVE;
+}
+
+static inline uint32_t hash_node(NodeHead head, const Value *operands, uint32_t count)
+{
+    uint64_t hash = ((uint64_t)head.type << 32 | head.operation) + ((uint64_t)head.immediate << 12);
+    uint32_t i = 0;
+    if (commutes(head)) {
+        hash = hash_mix(hash * 31, (uint64_t)MINIMUM(operands[0], operands[1]) << 20 ^ MAXIMUM(operands[0], operands[1]));
+        i = 2;
+    }
+    for (; i < count; i++)
+        hash = hash_mix(hash * 31, operands[i]);
+    return (uint32_t)hash;
+}
+
+static bool is_same_node(const Function *function, Value value, NodeHead head, const Value *operands, uint32_t count)
+{
+    const Node *node = node_at(function, value);
+    if (node->operation != head.operation || node->type != head.type || node->immediate != head.immediate ||
+        !node->block || node->operand_count != count || (node->flags ^ head.flags) & RESULT_MODIFIERS)
+        return false;
+    unsigned swap = commutes(head) && operand(function, value, 0) != operands[0];
+    for (uint32_t i = 0; i < count; i++)
+        if (operand(function, value, i < 2 ? i ^ swap : i) != operands[i])
+            return false;
+    return true;
+}
+
+/* The entry of an equal node, or else an empty one. */
+static inline NumberedValue *find_entry(Simplifier *simplifier, uint32_t hash, NodeHead head, const Value *operands,
+                                        uint32_t count)
+{
+    const SimplifierState *state = simplifier->state;
+    for (uint32_t slot = hash;; slot++) {
+        NumberedValue *entry = &state->table[slot & (state->capacity - 1)];
+        if (!entry->value ||
+            (entry->hash == hash && is_same_node(simplifier->builder.function, entry->value, head, operands, count)))
+            return entry;
+    }
+}
+
+/* A value may leave a divergent loop only through a LEAVE_LOOP. */
+static bool is_available(const Function *function, Value value, BlockId block)
+{
+    BlockId home = node_at(function, value)->block;
+    if (home == block)
+        return true;
+    if (!dominates(function, home, block))
+        return false;
+    BlockId loop = block_at(function, home)->place.loop;
+    for (; loop && !loop_contains(function, loop, block); loop = block_at(function, loop)->place.outer_loop)
+        if (block_at(function, loop)->is_divergent_loop)
+            return false;
+    return true;
+}
+
+static Value fold_constants(Function *function, NodeHead head, const Value *operands, uint32_t count)
+{
+    Literal literals[FEW_OPERANDS];
+    for (uint32_t i = 0; i < count; i++) {
+        literals[i].type = type_of(function, operands[i]);
+        if (!get_constant(function, operands[i], &literals[i].bits) || type_bits(literals[i].type) > 64)
+            return 0;
+    }
+    uint64_t bits;
+    return evaluate(&function->attributes->float_mode, head, literals, count, &bits)
+               ? constant(function, head.type, bits)
+               : 0;
+}
+
+/* False if the constant was in place already, or the operation has no mirror image. */
+static bool move_constant_right(const Function *function, NodeHead *head, Value *operands)
+{
+    bool compares = head->operation == IR_ICMP || head->operation == IR_FCMP;
+    if ((!compares && !commutes(*head)) || operation_of(function, operands[1]) == IR_CONSTANT)
+        return false;
+    Value first = operands[0];
+    operands[0] = operands[1];
+    operands[1] = first;
+    if (compares)
+        head->immediate = swapped_predicate(head->immediate);
+    return true;
+}
+
+static inline bool only_moves_bits(unsigned operation)
+{
+    return operation == IR_BITCAST || operation == IR_EXTRACT || operation == IR_COMPOSE || operation == IR_EXTRACT_LANE;
+}
+
+static Value apply_rules(Simplifier *simplifier, Value value)
+{
+    SimplifierState *state = simplifier->state;
+    if (state->depth == DEEPEST_REWRITE)
+        return 0;
+    state->depth++;
+    Value result = apply_simplifying_rules(simplifier, value);
+    state->depth--;
+    return result;
+}
+
+/* The operands are resolved, and may be reordered. `existing` is the node if it has been built, and then the caller
+ * replaces it if the result is another. */
+static inline Value simplify(Simplifier *simplifier, NodeHead head, Value *operands, uint32_t count, Value existing)
+{
+    Function *function = simplifier->builder.function;
+    SimplifierState *state = simplifier->state;
+    Value result;
+    if (operation_of(function, operands[0]) == IR_CONSTANT && count <= FEW_OPERANDS) {
+        if ((result = fold_constants(function, head, operands, count)))
+            return result;
+        if (move_constant_right(function, &head, operands) && existing)
+            rewrite_node(function, existing, head, operands, count);
+    }
+    if (only_moves_bits(head.operation) && (result = simplify_move(simplifier, head, operands, count)))
+        return result;
+
+    uint32_t hash = hash_node(head, operands, count), entries = state->count;
+    NumberedValue *entry = find_entry(simplifier, hash, head, operands, count);
+    if (entry->value && state->reuses_values && is_available(function, entry->value, simplifier->builder.block)) {
+        node_at(function, entry->value)->flags &= head.flags;
+        return entry->value;
+    }
+
+    Value value = existing ? existing : build_node(&simplifier->builder, head, operands, count);
+    if ((result = apply_rules(simplifier, value))) {
+        if (!existing)
+            remove_value(function, value);
+        return result;
+    }
+    if (!state->reuses_values)
+        return value;
+    if (UNLIKELY(state->count != entries))
+        entry = find_entry(simplifier, hash, head, operands, count);
+    *entry = (NumberedValue){hash, value};
+    if (UNLIKELY(++state->count * 2 > state->capacity))
+        grow_table(simplifier);
+    return value;
+}
+
+static inline bool is_pure(NodeHead head, uint32_t count)
+{
+    if (head.operation >= IR_FIRST_MACHINE)
+        return count != 0;
+    if (head.operation == IR_INTRINSIC)
+        return count && (intrinsic_properties[head.immediate] & (PURE | CONVERGENT)) == PURE;
+    return count && operation_properties[head.operation] & PURE;
+}
+
+static Value simplify_copy(Simplifier *simplifier, NodeHead head, const Value *operands, uint32_t count, Value existing)
+{
+    Function *function = simplifier->builder.function;
+    Value few[FEW_OPERANDS] = {0};
+    Value *resolved = count <= FEW_OPERANDS ? few : NEW_ARRAY(function->scratch, Value, count);
+    for (uint32_t i = 0; i < count; i++)
+        resolved[i] = resolve(function, operands[i]);
+    return simplify(simplifier, head, resolved, count, existing);
+}
+
+Value emit_node(Simplifier *simplifier, NodeHead head, const Value *operands, uint32_t count)
+{
+    if (!is_pure(head, count))
+        return build_node(&simplifier->builder, head, operands, count);
+    return simplify_copy(simplifier, head, operands, count, 0);
+}
+
+/* The one value that a phi merges with itself, if that is there before the phi; or else the phi. */
+static Value simplify_phi(Function *function, Value phi)
+{
+    Value only = 0;
+    for (uint32_t i = 0; i < node_at(function, phi)->operand_count; i++) {
+        Value source = operand(function, phi, i);
+        if (!source || (source != phi && only && source != only))
+            return phi;
+        only = source == phi ? only : source;
+    }
+    return only ? only : phi;
+}
+
+Value simplify_value(Simplifier *simplifier, Value value)
+{
+    Function *function = simplifier->builder.function;
+    Node *node = node_at(function, value);
+    simplifier->builder = builder_before(function, value);
+    Value result = value;
+    if (is_pure(head_of(node), node->operand_count))
+        result = simplify_copy(simplifier, head_of(node), operand_slots(node), node->operand_count, value);
+    else if (node->operation == IR_PHI)
+        result = simplify_phi(function, value);
+    else if (node->operation == IR_LEAVE_LOOP && operation_of(function, operand(function, value, 0)) == IR_CONSTANT)
+        result = operand(function, value, 0);
+    if (result != value)
+        replace_and_sweep(function, value, result);
+    return result;
+}
+
+void replace_and_sweep(Function *function, Value old, Value replacement)
+{
+    Node *node = node_at(function, old);
+    Value few[FEW_OPERANDS];
+    uint32_t count = node->operation == IR_PHI ? 0 : node->operand_count;
+    Value *operands = count <= FEW_OPERANDS ? few : NEW_ARRAY(function->scratch, Value, count);
+    for (uint32_t i = 0; i < count; i++)
+        operands[i] = operand(function, old, i);
+    replace_value(function, old, replacement);
+    for (uint32_t i = 0; i < count; i++)
+        if (operands[i] != replacement)
+            remove_if_dead(function, operands[i]);
+}
+
+void simplify_function(Function *function)
+{
+    Simplifier *simplifier = simplifier_create(function);
+    for (BlockId block = ENTRY_BLOCK; block < function->blocks.count; block++)
+        FOR_EACH_VALUE(value, function, block)
+            simplify_value(simplifier, value);
+    remove_dead_code(function);
+}
