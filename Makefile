@@ -1,9 +1,17 @@
 # Everything is built into $(BUILD). A folder that generates code says how in its own generate.mk.
 BUILD ?= build
-CFLAGS ?= -O2
+IS_CLANG := $(findstring clang,$(shell $(CC) --version))
+IS_X86 := $(findstring x86_64,$(shell $(CC) -dumpmachine))
+CFLAGS ?= -O2 $(if $(IS_CLANG),,-flto=auto) $(if $(IS_X86),-mpopcnt)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
-ALL_CFLAGS = -std=gnu11 -ffp-contract=off -fno-math-errno $(WARNINGS) -Iinclude -Isrc -I$(BUILD)/generated $(CFLAGS)
+ALL_CFLAGS = -std=gnu11 -ffp-contract=off -fno-math-errno -fPIC -fvisibility=hidden $(WARNINGS) \
+	-Iinclude -Isrc -I$(BUILD)/generated $(CFLAGS)
 LDLIBS = -lm -lpthread
+OBJCOPY ?= objcopy
+
+# The dynamic loader would double the time that a small module takes. Sanitizers need it.
+STATIC ?= $(if $(findstring -fsanitize,$(CFLAGS)),,-static)
+INCOMPLETE = -Wl,--unresolved-symbols=ignore-all
 
 all:
 
@@ -17,23 +25,50 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(call sources,$1))
 COMPILER_FOLDERS = $(filter-out src/sim,$(wildcard src/*))
 SIMULATOR_FOLDERS = src/support src/isa src/sim
 
-all: $(BUILD)/libgcnc.a $(patsubst cli/%.c,$(BUILD)/%,$(wildcard cli/gcnc.c cli/gcnc-sim.c))
+all: $(BUILD)/libgcnc.a $(BUILD)/libgcnc.so $(patsubst cli/%.c,$(BUILD)/%,$(wildcard cli/gcnc.c cli/gcnc-sim.c))
 
 $(BUILD)/objects/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/libgcnc.a: $(call objects,$(COMPILER_FOLDERS))
+# The compiler with all its names showing, for unit tests.
+$(BUILD)/internal.a: $(call objects,$(COMPILER_FOLDERS))
+	rm -f $@ && $(AR) rcsT $@ $^
+
+# The compiler as one object, optimised as a whole, in which only the names of gcnc.h are global.
+$(BUILD)/objects/gcnc.o: $(BUILD)/internal.a
+	$(CC) $(ALL_CFLAGS) $(if $(findstring -flto,$(CFLAGS)),-flinker-output=nolto-rel) -r -nostdlib -u gcnc_compile $< -o $@
+	$(OBJCOPY) --localize-hidden $@
+
+$(BUILD)/libgcnc.a: $(BUILD)/objects/gcnc.o
 	rm -f $@ && $(AR) rcs $@ $^
 
-$(BUILD)/gcnc: $(BUILD)/objects/cli/gcnc.o $(BUILD)/libgcnc.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
+$(BUILD)/libgcnc.so: $(BUILD)/objects/gcnc.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libgcnc.so.0 $^ $(LDLIBS) -o $@
+	ln -sf libgcnc.so $@.0
+
+$(BUILD)/gcnc: $(BUILD)/objects/cli/gcnc.o $(BUILD)/objects/cli/flags.o $(BUILD)/libgcnc.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) $(INCOMPLETE) $^ $(LDLIBS) -o $@
 
 $(BUILD)/gcnc-sim: $(BUILD)/objects/cli/gcnc-sim.o $(call objects,$(SIMULATOR_FOLDERS))
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) $^ $(LDLIBS) -o $@
+
+# One cmocka program for each file of tests/unit.
+UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
+
+$(BUILD)/simulator.a: $(call objects,src/sim)
+	rm -f $@ && $(AR) rcsT $@ $^
+
+$(BUILD)/unit/%: $(BUILD)/objects/tests/unit/%.o $(BUILD)/simulator.a $(BUILD)/internal.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(LDLIBS) -o $@
+
+unit-tests: $(UNIT_TESTS)
 
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all clean
+.PHONY: all unit-tests clean
+.SECONDARY: $(call objects,tests/unit)
+.DELETE_ON_ERROR:
 -include $(wildcard $(BUILD)/objects/*/*.d $(BUILD)/objects/*/*/*.d $(BUILD)/objects/*/*/*/*.d)

@@ -1,0 +1,15 @@
+/* The command line of gcnc, which is that of llc. */
+#pragma once
+
+#include "gcnc.h"
+
+typedef struct {
+    gcnc_options options;
+    const char *input, *output; /* "-" is the standard one; without an output, it is named after the input */
+} Command;
+
+/* The words end in NULL. Ends the process after --help, --version or a mistake. */
+Command parse_command_line(char **words);
+
+/* Prints "gcnc: error: ..." and exits with 1. */
+_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));

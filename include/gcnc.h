@@ -1,0 +1,94 @@
+/* gcnc: compiles LLVM IR in memory to AMD GPU code in memory.
+ *
+ *     gcnc_options options = {.processor = "gfx1100"};
+ *     const gcnc_result *result = gcnc_compile(ir, ir_size, &options);
+ *     if (result->error)
+ *         fprintf(stderr, "%u:%u: %s\n", result->error->line, result->error->column, result->error->message);
+ *     else
+ *         load(result->code, result->code_size);
+ *     gcnc_release(result);
+ *
+ * The library keeps no state, so any number of threads may call it at once. It opens no files, prints nothing and
+ * never ends the process. */
+#ifndef GCNC_H
+#define GCNC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GCNC_VERSION "0.1.0"
+#define GCNC_API __attribute__((visibility("default")))
+
+typedef enum gcnc_format {
+    GCNC_HSACO,    /* a linked code object, ready to load */
+    GCNC_OBJECT,   /* a relocatable ELF object */
+    GCNC_ASSEMBLY, /* text that llvm-mc assembles to the same object */
+    GCNC_NO_CODE,
+} gcnc_format;
+
+/* Freedoms for every floating-point operation, beside the flags that it has in the IR. */
+enum {
+    GCNC_CONTRACT = 1 << 0, /* fuse multiplications and additions */
+    GCNC_NO_NANS = 1 << 1,
+    GCNC_NO_INFINITIES = 1 << 2,
+    GCNC_NO_SIGNED_ZEROS = 1 << 3,
+};
+
+/* For those who work on the compiler. With a `trace` function, one thread does all the work. */
+typedef struct gcnc_debugging {
+    bool verify;             /* check the code after each pass */
+    bool time_passes;        /* trace a table of times at the end */
+    const char *print_after; /* trace each function after these passes, separated by commas, or after "all" */
+    const char *stop_after;  /* the code is then a listing of each function after this pass */
+    void (*trace)(void *context, const char *text, size_t size);
+    void *context;
+} gcnc_debugging;
+
+/* Zero is the default of every field. */
+typedef struct gcnc_options {
+    const char *processor;      /* such as "gfx942"; by default, the functions' target-cpu */
+    const char *features;       /* such as "+wavefrontsize64,-xnack"; applied after each function's target-features */
+    const char *triple;         /* replaces the module's */
+    const char *default_triple; /* for a module that has none; by default "amdgcn-amd-amdhsa" */
+    gcnc_format format;
+    unsigned code_object_version; /* 5 or 6, for a module that does not say; by default 6 */
+    unsigned fast_math;           /* GCNC_CONTRACT and the like */
+    const char *denormals;        /* "ieee", "preserve-sign" ..., for functions that have no such attribute */
+    const char *f32_denormals;
+    unsigned threads;        /* by default, as many as the module's size repays; the code is the same for any number */
+    bool explain;            /* fill in the result's explanation */
+    bool input_ends_in_zero; /* a zero byte follows the input, which spares a copy */
+    gcnc_debugging debugging;
+} gcnc_options;
+
+typedef struct gcnc_diagnostic {
+    const char *message;
+    const char *function;  /* in which it arose, or "" */
+    unsigned line, column; /* in text input, from 1; otherwise 0 */
+    bool is_internal;      /* the fault is gcnc's own */
+} gcnc_diagnostic;
+
+typedef struct gcnc_result {
+    const gcnc_diagnostic *error; /* NULL on success; otherwise the other fields are empty */
+    const void *code;
+    size_t code_size;
+    const char *explanation; /* which folds were made and which were blocked, if asked for; otherwise NULL */
+} gcnc_result;
+
+/* The input is text or bitcode. The result is never NULL, and does not refer to the input or the options. */
+GCNC_API const gcnc_result *gcnc_compile(const void *input, size_t size, const gcnc_options *options);
+
+GCNC_API void gcnc_release(const gcnc_result *result);
+
+/* The GCNC_VERSION that the library was built with. */
+GCNC_API const char *gcnc_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,46 @@
+/* Takes one function through the passes. */
+#pragma once
+
+#include "gcnc.h"
+#include "object/program.h"
+
+enum { MOST_PASSES = 64 };
+
+/* What is asked of every function. Passes are numbered by their rows in the table. */
+typedef struct {
+    const Module *module;
+    const gcnc_options *options;
+    uint64_t printed_passes; /* a bit for each */
+    unsigned pass_count;     /* to run */
+    uint64_t *nanoseconds;   /* by pass, or NULL */
+} Pipeline;
+
+/* What one thread works with. Its arenas report to its failure. */
+typedef struct {
+    Failure failure;
+    const char *pass; /* that is running, for reports of bugs */
+    Arena function;   /* emptied after each function */
+    Arena scratch;    /* emptied after each pass */
+    Arena results;
+} Workspace;
+
+typedef struct {
+    CompiledFunction compiled;
+    String explanation;
+    String listing; /* if the pipeline stops early */
+} FunctionResult;
+
+Pipeline create_pipeline(const Module *module, const gcnc_options *options, Arena *arena);
+
+/* The result comes with its symbol and target set. */
+void compile_function(const Pipeline *pipeline, Workspace *workspace, FunctionResult *result);
+
+uint64_t read_clock(void);
+
+/* A step that is done once for the whole module. */
+typedef struct {
+    const char *name;
+    uint64_t nanoseconds;
+} StepTime;
+
+void trace_times(const Pipeline *pipeline, const StepTime *steps, size_t step_count, Arena *scratch);

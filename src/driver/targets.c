@@ -1,0 +1,120 @@
+/* A code object is for one processor, so the option decides that for every function. Features may differ between
+ * functions, as the wave size does, but xnack and sramecc are stated once for the whole object. */
+#include "driver/targets.h"
+
+static String option(const char *text)
+{
+    return string_of(text ? text : "");
+}
+
+/* A triple's parts are the architecture, the vendor, the operating system and the environment. */
+static String triple_part(String triple, unsigned index)
+{
+    size_t start = 0, end = 0;
+    for (; end < triple.length; end++) {
+        if (triple.bytes[end] != '-')
+            continue;
+        if (!index--)
+            return (String){triple.bytes + start, end - start};
+        start = end + 1;
+    }
+    return index || !triple.length ? STRING("") : (String){triple.bytes + start, end - start};
+}
+
+static void check_architecture(String triple, Failure *failure)
+{
+    if (triple.length && !string_is(triple_part(triple, 0), "amdgcn"))
+        fail(failure, 0, "the triple '%.*s' is another machine's: gcnc compiles for amdgcn", STRING_ARGUMENT(triple));
+}
+
+static OperatingSystem choose_system(const Module *module, const gcnc_options *options, Failure *failure)
+{
+    String triple = option(options->triple);
+    check_architecture(triple, failure);
+    check_architecture(module->triple, failure);
+    if (!triple.length)
+        triple = module->triple.length ? module->triple : option(options->default_triple);
+    String system = triple_part(triple, 2);
+    if (!triple.length || string_is(system, "amdhsa") || string_is(triple_part(triple, 1), "amdhsa"))
+        return SYSTEM_HSA;
+    if (system.length && !string_is(system, "unknown") && !string_is(system, "none"))
+        fail(failure, 0, "the triple '%.*s' is not supported: use amdgcn-amd-amdhsa or amdgcn",
+             STRING_ARGUMENT(triple));
+    return SYSTEM_NONE;
+}
+
+static bool has_body(const Symbol *symbol)
+{
+    return symbol->kind == SYMBOL_FUNCTION && symbol->is_defined;
+}
+
+static String choose_processor(const Module *module, const gcnc_options *options, OperatingSystem system)
+{
+    String name = option(options->processor);
+    for (SymbolId id = 1; !name.length && id < module->symbols.count; id++)
+        if (has_body(symbol_at(module, id)))
+            name = symbol_at(module, id)->function.attributes.processor;
+    if (!name.length || string_is(name, "generic") || string_is(name, "generic-hsa"))
+        return system == SYSTEM_HSA ? STRING("gfx700") : STRING("gfx600");
+    return name;
+}
+
+static Target with_features(Target target, String own, String given, Failure *failure)
+{
+    if (own.length)
+        target_apply_attributes(&target, own, failure);
+    if (given.length)
+        target_apply_attributes(&target, given, failure);
+    return target;
+}
+
+static void agree(TargetSetting *shared, TargetSetting own, const char *name, const Symbol *symbol, Failure *failure)
+{
+    if (*shared == SETTING_ANY)
+        *shared = own;
+    else if (own != SETTING_ANY && own != *shared)
+        fail(failure, symbol->location, "the %s setting of %.*s differs from that of an earlier function", name,
+             STRING_ARGUMENT(symbol->name));
+}
+
+static unsigned choose_version(const Program *program, const gcnc_options *options, Failure *failure)
+{
+    unsigned version = program->module->code_object_version;
+    if (!version)
+        version = options->code_object_version ? options->code_object_version : 6;
+    if (version != 5 && version != 6)
+        fail(failure, 0, "code object version %u is not supported: use 5 or 6", version);
+    if (version < 6 && program->target.generic_version)
+        fail(failure, 0, "%s needs code object version 6", program->target.name);
+    return version;
+}
+
+const Target **choose_targets(Program *program, const gcnc_options *options, Arena *arena)
+{
+    const Module *module = program->module;
+    Failure *failure = arena->failure;
+    OperatingSystem system = choose_system(module, options, failure);
+    String name = choose_processor(module, options, system), given = option(options->features);
+    Target processor;
+    if (!target_by_name(&processor, name))
+        fail(failure, 0, "'%.*s' is not a known processor", STRING_ARGUMENT(name));
+    processor.system = system;
+    program->target = with_features(processor, STRING(""), given, failure);
+    program->code_object_version = choose_version(program, options, failure);
+
+    const Target **targets = NEW_ARRAY(arena, const Target *, module->symbols.count);
+    Target *last = NULL;
+    String last_features = {0};
+    for (SymbolId id = 1; id < module->symbols.count; id++) {
+        const Symbol *symbol = symbol_at(module, id);
+        if (has_body(symbol) && (!last || !string_equal(symbol->function.attributes.features, last_features))) {
+            last_features = symbol->function.attributes.features;
+            last = NEW_ARRAY(arena, Target, 1);
+            *last = with_features(processor, last_features, given, failure);
+            agree(&program->target.xnack, last->xnack, "xnack", symbol, failure);
+            agree(&program->target.sramecc, last->sramecc, "sramecc", symbol, failure);
+        }
+        targets[id] = last;
+    }
+    return targets;
+}
