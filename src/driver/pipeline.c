@@ -2,6 +2,7 @@
 #include "driver/pipeline.h"
 #include "flow/flow.h"
 #include "flow/uniformity.h"
+#include "fold/combine.h"
 #include "fold/operands.h"
 #include "ir/check.h"
 #include "ir/print.h"
@@ -36,6 +37,7 @@ static const Pass passes[] = {
     /* The legal form. */
     {"lower", .on_ir = lower_function},
     {"uniformity", .on_ir = find_uniformity},
+    {"combine", .on_ir = combine},
 
     /* The machine form, on the lanes' graph. */
     {"select", .to_machine = select_instructions},

@@ -1,4 +1,4 @@
-/* An operation on a packed pair is done lane by lane. A machine operation is spelled out in generic ones. */
+/* An operation on a packed pair is done lane by lane. */
 #include "simplify/evaluate.h"
 
 typedef struct {
@@ -135,6 +135,13 @@ static uint64_t multiply_then_add(Evaluation *evaluation, Type type, uint64_t a,
     return flush(evaluation, type, float_add(type, product, c), DENORMALS_FLUSHED);
 }
 
+static uint64_t apply_clamp(const Evaluation *evaluation, Type type, uint64_t bits)
+{
+    if (float_class(type, bits) & CLASS_NAN)
+        return evaluation->mode->dx10_clamp ? 0 : bits;
+    return bits & sign_mask(type) ? 0 : MINIMUM(bits, float_of(type, 1));
+}
+
 static uint64_t evaluate_arithmetic(Evaluation *evaluation, NodeHead head, const Literal *operands)
 {
     Type type = head.type, from = operands[0].type;
@@ -156,6 +163,7 @@ static uint64_t evaluate_arithmetic(Evaluation *evaluation, NodeHead head, const
     case IR_RINT: return float_round(type, a, TO_NEAREST);
     case IR_LDEXP: return float_scale(type, a, signed_value(operands[1]));
     case IR_FCMP: return (head.immediate & float_compare(from, a, b)) != 0;
+    case IR_CLAMP: return apply_clamp(evaluation, type, float_convert(type, type, a));
     case IR_CANONICALIZE:
     case IR_FPTRUNC:
     case IR_FPEXT: return float_convert(type, from, a);
@@ -175,13 +183,6 @@ static uint64_t apply_output_modifier(const Evaluation *evaluation, Type type, u
     return float_class(type, bits) & (CLASS_ZERO | CLASS_DENORMAL) ? 0 : bits;
 }
 
-static uint64_t apply_clamp(const Evaluation *evaluation, Type type, uint64_t bits)
-{
-    if (float_class(type, bits) & CLASS_NAN)
-        return evaluation->mode->dx10_clamp ? 0 : bits;
-    return bits & sign_mask(type) ? 0 : MINIMUM(bits, float_of(type, 1));
-}
-
 /* What the hardware does to the result of arithmetic. */
 static uint64_t float_output(Evaluation *evaluation, NodeHead head, uint64_t bits)
 {
@@ -195,8 +196,11 @@ static uint64_t float_output(Evaluation *evaluation, NodeHead head, uint64_t bit
 
 static uint64_t evaluate_lane(Evaluation *evaluation, NodeHead head, const Literal *operands)
 {
-    if (head.operation >= IR_FIRST_MACHINE)
-        return unknown(evaluation);
+    if (head.operation >= IR_FIRST_MACHINE) {
+        uint64_t bits;
+        bool is_known = evaluate_machine(evaluation->mode, head, operands, &bits);
+        return is_known ? float_output(evaluation, head, bits) : unknown(evaluation);
+    }
     if (!(operation_properties[head.operation] & USES_FLOAT_MODE))
         return evaluate_bits(evaluation, head, operands);
     if (evaluation->mode->is_strict)

@@ -12,6 +12,12 @@ typedef struct {
 /* False if the operation is not known here, or its result depends on a mode that is only set at run time. */
 bool evaluate(const FloatMode *mode, NodeHead head, const Literal *operands, unsigned count, uint64_t *result);
 
+/* One lane of a MACHINE operation, before its output modifier and clamp. It reads three operands. */
+bool evaluate_machine(const FloatMode *mode, NodeHead head, const Literal *operands, uint64_t *result);
+
+/* The opcode for each IntegerPredicate. */
+extern const uint16_t compares_of_16_bits[16];
+
 static inline DenormalMode input_denormals(const FloatMode *mode, Type type)
 {
     return element_type(type) == TYPE_F32 || type_kind(type) == KIND_BFLOAT ? mode->f32_input : mode->other_input;

@@ -114,15 +114,52 @@ static bool keeps_denormals(const Function *function, Type type)
 
 #define FEATURE_EXTREMES_FLUSH FROM(GFX900)
 
+static bool extremes_are_canonical(const Function *function, Type type)
+{
+    return (function->attributes->float_mode.ieee || !target_has(function->target, FEATURE_IEEE_MODE_BIT)) &&
+           (target_has(function->target, FEATURE_EXTREMES_FLUSH) || keeps_denormals(function, type));
+}
+
+static bool is_machine_arithmetic(const Function *function, Opcode opcode, Type type)
+{
+    switch (opcode) {
+    case V_MIN3_F16:
+    case V_MIN3_F32:
+    case V_MAX3_F16:
+    case V_MAX3_F32:
+    case V_MED3_F16:
+    case V_MED3_F32:
+    case V_MINMAX_F16:
+    case V_MINMAX_F32:
+    case V_MAXMIN_F16:
+    case V_MAXMIN_F32: return extremes_are_canonical(function, type);
+    case V_MUL_DX9_ZERO_F32:
+    case V_FMA_DX9_ZERO_F32:
+    case V_MAD_LEGACY_F32:
+    case V_DIV_FIXUP_F16:
+    case V_DIV_FIXUP_F32:
+    case V_DIV_FIXUP_F64:
+    case V_DIV_FMAS_F32:
+    case V_DIV_FMAS_F64:
+    case V_FRACT_F16:
+    case V_FRACT_F32:
+    case V_FRACT_F64:
+    case V_FREXP_MANT_F32:
+    case V_FREXP_MANT_F64:
+    case V_TRIG_PREOP_F64:
+    case V_CVT_PK_RTZ_F16_F32: return true;
+    default: return describe(opcode)->flags & IS_TRANSCENDENTAL;
+    }
+}
+
 bool computes_canonically(const Function *function, Value value)
 {
     const Node *node = node_at(function, value);
     if (node->operation == IR_MINNUM || node->operation == IR_MAXNUM)
-        return function->attributes->float_mode.ieee &&
-               (target_has(function->target, FEATURE_EXTREMES_FLUSH) || keeps_denormals(function, node->type));
+        return extremes_are_canonical(function, node->type);
     if (node->operation < IR_FIRST_MACHINE)
         return operation_properties[node->operation] & USES_FLOAT_MODE;
-    return false;
+    return is_machine_arithmetic(function, node->operation - IR_FIRST_MACHINE, node->type);
 }
 
 static bool is_canonical_within(const Function *function, Value value, unsigned depth)
@@ -142,7 +179,9 @@ static bool is_canonical_within(const Function *function, Value value, unsigned 
     case IR_EXTRACT_LANE:
     case IR_COMPOSE:
         if (element_type(type_of(function, operand(function, value, 0))) == element_type(node->type))
-            end = node->operation != IR_COMPOSE ? 1 : type_of(function, operand(function, value, 1)) == element_type(node->type) ? 2 : 0;
+            end = node->operation != IR_COMPOSE                                                ? 1
+                  : type_of(function, operand(function, value, 1)) == element_type(node->type) ? 2
+                                                                                               : 0;
         break;
     case IR_MINNUM:
     case IR_MAXNUM:

@@ -145,8 +145,8 @@ static void match_operands(Writer *writer, const Term *term, const char *value)
     }
     for (int i = 0; i < term->count; i++) {
         char *source = format("value%d", writer->temporaries++);
-        printf("    const Value %s = resolve(function, node_at(function, %s)->few_operands[%d ^ %s]);\n", source, value, i,
-               i < 2 ? swap : "0");
+        printf("    const Value %s = resolve(function, node_at(function, %s)->few_operands[%d ^ %s]);\n", source, value,
+               i, i < 2 ? swap : "0");
         match_term(writer, term->operands[i], source);
     }
 }
@@ -158,7 +158,7 @@ static void match_term(Writer *writer, const Term *term, const char *value)
     if (term->type)
         require(format("type_of(function, %s) == TYPE_%s", value, upper_case(term->type)));
     if (term->has_one_user)
-        require(format("node_at(function, %s)->uses == 1", value));
+        require(format("rule_dies(match, %s)", value));
     if (term->name)
         bind(writer, "Value", term->name, value);
     switch (term->kind) {
@@ -185,7 +185,8 @@ static void require_opcodes(const Term *term)
 /* In quotes, or NULL. */
 static char *obstacle_words(const Writer *writer, const char *condition)
 {
-    const char *line = strstr(writer->set->obstacles, format("obstacle %.*s ", (int)strcspn(condition, "( "), condition));
+    const char *line =
+        strstr(writer->set->obstacles, format("obstacle %.*s ", (int)strcspn(condition, "( "), condition));
     return line ? strndup(strchr(line, '"'), strcspn(strchr(line, '"'), "\n")) : NULL;
 }
 
@@ -245,7 +246,8 @@ static char *build_call(Writer *writer, const Term *term, const char *expected_t
     for (int i = 0; i < term->count; i++) {
         const Term *argument = term->operands[i];
         code = format("%s, %s", code,
-                      is_constant(argument) ? translate(writer, argument->text) : build_term(writer, argument, expected_type));
+                      is_constant(argument) ? translate(writer, argument->text)
+                                            : build_term(writer, argument, expected_type));
     }
     return name_result(writer, format("%s)", code));
 }
@@ -263,18 +265,20 @@ static char *build_operation(Writer *writer, const Term *term, const char *expec
             sibling_type = format("type_of(function, %s)", sources[i]);
     }
     bool has_own_type = is_outermost || !sibling_type || is_named(term, " zext sext ");
-    const char *type = term->type                           ? format("TYPE_%s", upper_case(term->type))
+    const char *type = term->type                               ? format("TYPE_%s", upper_case(term->type))
                        : is_named(term, " icmp fcmp is_class ") ? "TYPE_I1"
-                       : has_own_type                       ? expected_type
-                                                            : sibling_type;
+                       : has_own_type                           ? expected_type
+                                                                : sibling_type;
     for (int i = 0; i < term->count; i++) {
         if (!sources[i])
-            sources[i] = name_result(writer, build_constant(writer, term->operands[i], constant_operand_type(term, i, type, sibling_type)));
+            sources[i] = name_result(
+                writer, build_constant(writer, term->operands[i], constant_operand_type(term, i, type, sibling_type)));
         list = format("%s%s%s", list, i ? ", " : "", sources[i]);
     }
     const char *flags = term->flags ? flags_code(term->flags) : is_outermost ? flags_code("root FAST_MATH_FLAGS") : "0";
-    return name_result(writer, format("emit_node(match->simplifier, (NodeHead){%s, %s, %s, {%s}}, VALUES(%s))", operation_code(term),
-                              flags, type, term->immediate ? translate(writer, term->immediate) : "0", list));
+    return name_result(writer, format("emit_node(match->simplifier, (NodeHead){%s, %s, %s, {%s}}, VALUES(%s))",
+                                      operation_code(term), flags, type,
+                                      term->immediate ? translate(writer, term->immediate) : "0", list));
 }
 
 static char *build_term(Writer *writer, const Term *term, const char *expected_type)
@@ -321,9 +325,11 @@ static char *operand_test(const Term *pattern, int swap)
     for (int i = 0; i < pattern->count; i++) {
         const Term *term = pattern->operands[i];
         if (term->kind != TERM_VALUE)
-            code = format("%s && operation%d == %s", code, i < 2 ? i ^ swap : i, is_constant(term) ? "IR_CONSTANT" : operation_code(term));
+            code = format("%s && operation%d == %s", code, i < 2 ? i ^ swap : i,
+                          is_constant(term) ? "IR_CONSTANT" : operation_code(term));
     }
-    if (pattern->count > 1 && pattern->operands[0]->kind == TERM_VALUE && !strcmp(pattern->operands[0]->text, pattern->operands[1]->text))
+    if (pattern->count > 1 && pattern->operands[0]->kind == TERM_VALUE &&
+        !strcmp(pattern->operands[0]->text, pattern->operands[1]->text))
         code = format("%s && source0 == source1", code);
     return code;
 }
@@ -337,13 +343,15 @@ static void write_case(Writer writer, int first)
         printf("    if (node->operand_count != %d) return 0;\n", pattern->count);
     for (int i = 0; i < pattern->count; i++) {
         printf("    const Value source%d = resolve(match->function, node->few_operands[%d]);\n", i, i);
-        printf("    const unsigned operation%d = operation_of(match->function, source%d); (void)operation%d;\n", i, i, i);
+        printf("    const unsigned operation%d = operation_of(match->function, source%d); (void)operation%d;\n", i, i,
+               i);
     }
     for (int i = first; i < writer.set->count; i++) {
         const Rule *rule = &writer.set->rules[i];
         if (strcmp(rule->pattern->text, pattern->text) == 0)
             printf("    if (((%s) || (%s)) && type & (%s) && (result = %s_rule_%d(match))) return result;\n",
-                   operand_test(rule->pattern, 0), tries_both_orders(rule, rule->pattern) ? operand_test(rule->pattern, 1) : "0",
+                   operand_test(rule->pattern, 0),
+                   tries_both_orders(rule, rule->pattern) ? operand_test(rule->pattern, 1) : "0",
                    type_set_code(rule->types), writer.name, i);
     }
     printf("    return 0;\n}\n\n");
@@ -354,7 +362,8 @@ static void write_switch(Writer writer)
     char *cases = "";
     for (int i = 0; i < writer.set->count; i++) {
         const Term *pattern = writer.set->rules[i].pattern;
-        char *line = format("    case %s: return %s_%s_rules(match, node);\n", operation_code(pattern), writer.name, pattern->text);
+        char *line = format("    case %s: return %s_%s_rules(match, node);\n", operation_code(pattern), writer.name,
+                            pattern->text);
         if (strstr(cases, line))
             continue;
         write_case(writer, i);
@@ -384,8 +393,9 @@ static void write_test_table(Writer writer)
     printf("#ifdef TESTING_RULES\nstatic const TestedRule %s_rules[] = {\n", writer.name);
     for (int i = 0; i < writer.set->count; i++) {
         const Rule *rule = &writer.set->rules[i];
-        printf("    {\"%s: %.*s\", %s_rule_%d, %s, %d, (const TestedTerm[]){", rule->place, (int)strcspn(rule->text, "\""),
-               rule->text, writer.name, i, type_set_code(rule->types), rule->needed_count);
+        printf("    {\"%s: %.*s\", %s_rule_%d, %s, %d, (const TestedTerm[]){", rule->place,
+               (int)strcspn(rule->text, "\""), rule->text, writer.name, i, type_set_code(rule->types),
+               rule->needed_count);
         write_tested_term(rule->pattern);
         printf("}},\n");
     }

@@ -4,13 +4,14 @@
  *
  * A rule is one line; an indented line continues it. The first rule that fits is taken. `if` lists what makes the rule
  * true, and the test shows that each is needed. `when` lists what makes it worth while. A condition is a C expression,
- * in which name(...) calls rule_name(match, ...) if a header declares that. `root` is the node that the pattern matches.
+ * in which name(...) calls rule_name(match, ...) if a header declares that. `root` is the node that the pattern
+ * matches.
  *
  *   x             any value; the same one if it occurs again
  *   C             a constant with equal lanes: in C, a lane's bits
  *   0, -1, 2.0    that constant
  *   add(x, y)     an operation of the IR or, as v_add3_u32, of the machine. What commutes is tried both ways round.
- *   m@add!(x, y)  the same, named m, and with no other user
+ *   m@add!(x, y)  the same, named m, and with no other user and in the root's loop
  *   x.i32         of that type. The root has one of the types of the last line `for TYPE...`.
  *   icmp:P(x, y)  with that immediate: a letter for any, or else a number or a name from C
  *
@@ -31,11 +32,19 @@
 
 enum { MOST_TERM_OPERANDS = 3, MOST_CONDITIONS = 8 };
 
-typedef enum { TERM_VALUE, TERM_CONSTANT, TERM_INTEGER, TERM_NUMBER, TERM_EXPRESSION, TERM_OPERATION, TERM_CALL } TermKind;
+typedef enum {
+    TERM_VALUE,
+    TERM_CONSTANT,
+    TERM_INTEGER,
+    TERM_NUMBER,
+    TERM_EXPRESSION,
+    TERM_OPERATION,
+    TERM_CALL
+} TermKind;
 
 typedef struct Term {
     TermKind kind;
-    char *text;                              /* the name, number or expression */
+    char *text;                            /* the name, number or expression */
     char *name, *type, *immediate, *flags; /* each NULL if not given */
     bool has_one_user;
     int count;

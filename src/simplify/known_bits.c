@@ -79,7 +79,8 @@ static Facts field(Facts a, unsigned offset, unsigned length, bool is_signed, un
 static Facts shifted(unsigned operation, Facts a, Facts amounts, unsigned width)
 {
     unsigned least = amounts.bits.ones % width, most = ~amounts.bits.zeros % width;
-    Facts facts = operation == IR_SHL ? shifted_left(a, least) : field(a, least, width - least, operation == IR_ASHR, width);
+    Facts facts =
+        operation == IR_SHL ? shifted_left(a, least) : field(a, least, width - least, operation == IR_ASHR, width);
     if (operation == IR_ASHR)
         facts.sign_bits = MINIMUM(a.sign_bits + least, width);
     if (least == most)
@@ -222,7 +223,8 @@ static Facts derive(Simplifier *simplifier, Value value, unsigned depth)
     case IR_LSHR:
     case IR_ASHR: return binary_facts(node->operation, OPERAND_FACTS(0), OPERAND_FACTS(1), width);
     case IR_UBFE:
-    case IR_SBFE: return bit_field_facts(OPERAND_FACTS(0), OPERAND_FACTS(1), OPERAND_FACTS(2), node->operation == IR_SBFE);
+    case IR_SBFE:
+        return bit_field_facts(OPERAND_FACTS(0), OPERAND_FACTS(1), OPERAND_FACTS(2), node->operation == IR_SBFE);
     case IR_NARROW: return field(OPERAND_FACTS(0), 0, node->immediate, false, width);
     case IR_ZEXT:
     case IR_SEXT: return extended_facts(OPERAND_FACTS(0), width == 64 ? 32 : 1, width, node->operation == IR_SEXT);
@@ -231,6 +233,16 @@ static Facts derive(Simplifier *simplifier, Value value, unsigned depth)
     case IR_CTPOP: return at_most(type_bits(type_of(function, operand(function, value, 0))));
     case IR_FIND_HIGH_BIT:
     case IR_FIND_LOW_BIT: return facts_from(0, 0, 26);
+    case MACHINE(V_MBCNT_LO_U32_B32):
+    case MACHINE(V_MBCNT_HI_U32_B32): {
+        uint64_t most = largest(OPERAND_FACTS(1), 32);
+        bool is_high = node->operation == MACHINE(V_MBCNT_HI_U32_B32);
+        /* With the low half's count, which is at most 32, the lanes below number at most 63. */
+        bool is_pair = is_high && operation_of(function, operand(function, value, 1)) == MACHINE(V_MBCNT_LO_U32_B32) &&
+                       is_constant_equal(function, operand(function, operand(function, value, 1), 1), 0);
+        return at_most(is_pair ? function->target->wave_size - 1u
+                               : most + MINIMUM(function->target->wave_size - 1u, 32));
+    }
     case IR_LOAD: return loaded_facts(node->access);
     case IR_ADDRESS: return address_facts(function, node->immediate);
     case IR_STACK_SLOT: return facts_from(~low_mask(24) | (~node->immediate & 3), 0, 1);

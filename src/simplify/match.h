@@ -95,6 +95,18 @@ static inline void note_fold(const Match *match, const char *fold)
         explain(match->function, fold, NULL);
 }
 
+static inline bool rule_is_near(const Match *match, Value value)
+{
+    BlockId home = node_at(match->function, value)->block, here = node_at(match->function, match->root)->block;
+    return home == here || block_at(match->function, home)->place.loop == block_at(match->function, here)->place.loop;
+}
+
+/* Whether absorbing the value into its user saves computing it, and takes no work into a loop. */
+static inline bool rule_dies(const Match *match, Value value)
+{
+    return node_at(match->function, value)->uses == 1 && rule_is_near(match, value);
+}
+
 static inline Type rule_type(const Match *match, Value value)
 {
     return element_type(type_of(match->function, value));
@@ -159,8 +171,9 @@ static inline bool rule_integral(const Match *match, Value value)
 {
     const Node *node = node_at(match->function, value);
     unsigned operation = node->operation;
-    return !(node->flags & RESULT_MODIFIERS) && (operation == IR_FLOOR || operation == IR_CEIL || operation == IR_FTRUNC ||
-           operation == IR_RINT || operation == IR_SITOFP || operation == IR_UITOFP);
+    return !(node->flags & RESULT_MODIFIERS) &&
+           (operation == IR_FLOOR || operation == IR_CEIL || operation == IR_FTRUNC || operation == IR_RINT ||
+            operation == IR_SITOFP || operation == IR_UITOFP);
 }
 
 /* The rest are for scalar integers. These are the bits that may be set. */

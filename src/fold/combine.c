@@ -1,0 +1,277 @@
+/* Three walks over the function, each with its own rules.
+ *
+ *   narrowing  backwards, so that all of a value's users have said which of its bits they need
+ *   reshaping  forwards, so that a rule sees its operands in their final shape; its results are generic operations
+ *   covering   backwards, so that the outermost node of a tree has the first choice of a machine operation */
+#include "fold/combine.h"
+#include "fold/words.h"
+
+#include "fold/covering_rules.inc"
+#include "fold/narrowing_rules.inc"
+#include "fold/reshaping_rules.inc"
+
+enum { DEEPEST_RESHAPING = 8, INTEGER_PROMISES = NO_UNSIGNED_WRAP | NO_SIGNED_WRAP | EXACT | DISJOINT | NOT_NEGATIVE };
+
+static inline void begin_match(Combiner *combiner, Value root)
+{
+    Match *match = &combiner->match;
+    match->root = root;
+    match->obstacle = NULL;
+    match->simplifier->builder = builder_before(match->function, root);
+}
+
+static inline void explain_obstacle(const Match *match)
+{
+    if (UNLIKELY(match->obstacle))
+        explain(match->function, match->blocked_fold, match->obstacle);
+}
+
+static void grow_users(Combiner *combiner)
+{
+    const Function *function = combiner->match.function;
+    uint32_t count = function->nodes.count + function->nodes.count / 8;
+    VECTOR_RESERVE(function->scratch, &combiner->users, count);
+    memset(combiner->users.items + combiner->users.count, 0, count - combiner->users.count);
+    combiner->users.count = count;
+}
+
+static inline void add_users(Combiner *combiner, Value value, unsigned kinds)
+{
+    if (UNLIKELY(value >= combiner->users.count))
+        grow_users(combiner);
+    combiner->users.items[value] |= kinds;
+}
+
+static inline unsigned user_kinds(const Node *user, unsigned index)
+{
+    switch (user->operation) {
+    case IR_FADD:
+    case IR_FSUB: return 0;
+    case IR_FNEG:
+    case IR_FABS:
+    case IR_IS_CLASS: return HAS_NON_ADDING_USER;
+    case IR_COPYSIGN: return HAS_NON_ADDING_USER | (index ? HAS_RIGID_USER : 0);
+    case IR_SELECT: return HAS_NON_ADDING_USER | (user->type == TYPE_F32 ? 0 : HAS_RIGID_USER);
+    }
+    bool absorbs = user->operation < IR_FIRST_MACHINE
+                       ? operation_properties[user->operation] & USES_FLOAT_MODE
+                       : describe(user->operation - IR_FIRST_MACHINE)->sources[index].modifiers & MODIFIER_NEG;
+    return HAS_NON_ADDING_USER | (absorbs ? 0 : HAS_RIGID_USER);
+}
+
+/* The bits of an operand that a user needs, given those that are needed of the user. */
+static inline uint64_t operand_demand(const Function *function, Value user, unsigned index, uint64_t demanded)
+{
+    const Node *node = node_at(function, user);
+    uint64_t bits = 0;
+    unsigned width = type_bits(node->type);
+    switch (node->operation) {
+    case IR_ADD:
+    case IR_SUB:
+    case IR_MUL: return vector_lanes(node->type) ? UINT64_MAX : low_mask(bit_length(demanded));
+    case IR_AND: return get_constant(function, operand(function, user, 1), &bits) ? demanded & bits : demanded;
+    case IR_OR:
+    case IR_XOR:
+    case IR_BITCAST: return demanded;
+    case IR_SELECT: return index ? demanded : UINT64_MAX;
+    case IR_SHL:
+    case IR_LSHR:
+    case IR_ASHR:
+        if (index || vector_lanes(node->type))
+            return vector_lanes(node->type) ? UINT64_MAX : width - 1;
+        if (!get_constant(function, operand(function, user, 1), &bits))
+            return node->operation == IR_SHL ? low_mask(bit_length(demanded)) : UINT64_MAX;
+        if (node->operation == IR_SHL)
+            return demanded >> bits % width;
+        return demanded << bits % width | (node->operation == IR_ASHR ? sign_mask(node->type) : 0);
+    case IR_SBFE:
+        return !index && is_constant_equal(function, operand(function, user, 1), 0) &&
+                       get_constant(function, operand(function, user, 2), &bits)
+                   ? low_mask(bits % 32)
+                   : UINT64_MAX;
+    case IR_ZEXT: return width == 64 ? demanded : UINT64_MAX;
+    case IR_EXTRACT: return width == 32 && node->immediate < 2 ? demanded << 32 * node->immediate : UINT64_MAX;
+    case IR_COMPOSE: return is_packed_16(node->type) ? 0xffff : UINT64_MAX;
+    case IR_STORE: return index == 1 && node->access.variant ? low_mask(8 * node->access.variant) : UINT64_MAX;
+    case MACHINE(V_MUL_U32_U24):
+    case MACHINE(V_MUL_I32_I24): return low_mask(MINIMUM(bit_length(demanded), 24));
+    default: return UINT64_MAX;
+    }
+}
+
+typedef VECTOR(uint64_t) Demands;
+
+static inline uint64_t *demand_of(const Function *function, Demands *demands, Value value)
+{
+    if (UNLIKELY(value >= demands->count)) {
+        uint32_t count = function->nodes.count + function->nodes.count / 8;
+        VECTOR_RESERVE(function->scratch, demands, count);
+        memset(demands->items + demands->count, 0, (count - demands->count) * sizeof *demands->items);
+        demands->count = count;
+    }
+    return &demands->items[value];
+}
+
+/* Tells a node's operands how it uses them. */
+static inline void note_uses(Combiner *combiner, Demands *demands, Value user, uint64_t demanded)
+{
+    Function *function = combiner->match.function;
+    Node *node = node_at(function, user);
+    /* A promise about overflow is about all the bits of the operands. */
+    bool promises = false;
+    if (node->flags & INTEGER_PROMISES && properties_of(node) & PURE) {
+        promises = demanded == low_mask(type_bits(node->type));
+        node->flags &= promises ? UINT16_MAX : ~INTEGER_PROMISES;
+    }
+    for (uint32_t i = 0; i < node->operand_count; i++) {
+        Value source = operand(function, user, i);
+        if (!node_at(function, source)->block)
+            continue;
+        if (is_floating(type_of(function, source)))
+            add_users(combiner, source, user_kinds(node, i));
+        *demand_of(function, demands, source) |= promises ? UINT64_MAX : operand_demand(function, user, i, demanded);
+    }
+}
+
+static void narrow_block(Combiner *combiner, Demands *demands, BlockId block)
+{
+    Function *function = combiner->match.function;
+    for (Value done = 0, value; (value = done ? node_at(function, done)->previous : block_at(function, block)->last);) {
+        const Node *node = node_at(function, value);
+        if (node->operation == IR_PHI)
+            return;
+        if (!node->uses && !has_effects(node)) {
+            remove_value(function, value);
+            continue;
+        }
+        uint64_t all = low_mask(type_bits(node->type)), demanded = *demand_of(function, demands, value) & all;
+        Value result = 0;
+        if (demanded != all && (node->type == TYPE_I32 || node->type == TYPE_I64)) {
+            begin_match(combiner, value);
+            combiner->demanded = demanded;
+            result = try_narrowing_rules(&combiner->match);
+        }
+        if (result) {
+            replace_value(function, value, result);
+            *demand_of(function, demands, result) |= demanded;
+        } else {
+            note_uses(combiner, demands, done = value, demanded);
+        }
+    }
+}
+
+/* It also removes dead nodes, so that use counts are exact. */
+static void narrow(Combiner *combiner)
+{
+    Function *function = combiner->match.function;
+    Demands demands = {0};
+    for (BlockId block = ENTRY_BLOCK; block < function->blocks.count; block++)
+        FOR_EACH_PHI (phi, function, block)
+            note_uses(combiner, &demands, phi, UINT64_MAX);
+    for (BlockId block = function->blocks.count; --block;)
+        narrow_block(combiner, &demands, block);
+    forget_facts(combiner->match.simplifier);
+}
+
+static void replace_with_users(Combiner *combiner, Value old, Value replacement)
+{
+    add_users(combiner, replacement, users_of(&combiner->match, old));
+    replace_and_sweep(combiner->match.function, old, replacement);
+}
+
+/* A negation is done where its operand is, and the operand's other users then take the negative of that. So the
+ * operation is never computed twice. */
+static Value reshape_negation(Combiner *combiner, Value negation)
+{
+    Match *match = &combiner->match;
+    Function *function = match->function;
+    Value source = operand(function, negation, 0);
+    if (!node_at(function, source)->block)
+        return 0;
+    match->simplifier->builder = builder_before(function, source);
+    match->simplifier->state->reuses_values = false;
+    Value result = try_reshaping_rules(match);
+    match->simplifier->state->reuses_values = true;
+    if (result && node_at(function, source)->uses > 1)
+        replace_with_users(combiner, source,
+                           BUILD(&match->simplifier->builder, IR_FNEG, type_of(function, source), result));
+    return result;
+}
+
+static void reshape_value(Combiner *combiner, Value value, unsigned depth)
+{
+    Function *function = combiner->match.function;
+    Value first_new = function->nodes.count;
+    begin_match(combiner, value);
+    Value result = operation_of(function, value) == IR_FNEG ? reshape_negation(combiner, value)
+                                                            : try_reshaping_rules(&combiner->match);
+    if (!result) {
+        explain_obstacle(&combiner->match);
+        return;
+    }
+    replace_with_users(combiner, value, result);
+    for (Value made = first_new, end = function->nodes.count; made < end; made++) {
+        const Node *node = node_at(function, made);
+        if (node->block && node->uses && (depth < DEEPEST_RESHAPING || node->operation == IR_CLAMP))
+            reshape_value(combiner, made, depth + 1);
+    }
+}
+
+/* The halves of a value are numbered too, so that splitting its users makes no second node for one. */
+static inline bool needs_simplifying(const Function *function, Node *node)
+{
+    if (node->operation == IR_EXTRACT)
+        return true;
+    for (uint32_t i = 0; i < MINIMUM(node->operand_count, FEW_OPERANDS); i++)
+        if (operation_of(function, operand_slots(node)[i]) == IR_FORWARD)
+            return node->operation != IR_PHI;
+    return false;
+}
+
+static void reshape_block(Combiner *combiner, BlockId block)
+{
+    Function *function = combiner->match.function;
+    FOR_EACH_VALUE (value, function, block) {
+        Value first_new = function->nodes.count, simplified = value;
+        if (needs_simplifying(function, node_at(function, value)))
+            simplified = simplify_value(combiner->match.simplifier, value);
+        if (simplified != value)
+            add_users(combiner, simplified, users_of(&combiner->match, value));
+        if (node_at(function, simplified)->block && (simplified == value || simplified >= first_new))
+            reshape_value(combiner, simplified, 0);
+    }
+}
+
+static void cover_block(Combiner *combiner, BlockId block)
+{
+    Function *function = combiner->match.function;
+    for (Value done = block_at(function, block)->last, value; (value = node_at(function, done)->previous);) {
+        const Node *node = node_at(function, value);
+        if (!node->uses && node->operation != IR_PHI && !has_effects(node)) {
+            remove_value(function, value);
+            continue;
+        }
+        begin_match(combiner, value);
+        Value result = try_covering_rules(&combiner->match);
+        if (result) {
+            replace_and_sweep(function, value, result);
+        } else {
+            explain_obstacle(&combiner->match);
+            done = value;
+        }
+    }
+}
+
+void combine(Function *function)
+{
+    Combiner combiner = {.match = {.simplifier = simplifier_create(function), .function = function}};
+    SimplifierState *state = combiner.match.simplifier->state;
+    state->reuses_values = false;
+    narrow(&combiner);
+    state->reuses_values = true;
+    for (BlockId block = ENTRY_BLOCK; block < function->blocks.count; block++)
+        reshape_block(&combiner, block);
+    state->reuses_values = false;
+    for (BlockId block = function->blocks.count; --block;)
+        cover_block(&combiner, block);
+}

@@ -1,0 +1,319 @@
+/* For each instruction, a search over where its sources could be: as they are, or copied to an SGPR or a VGPR. Each
+ * placing is priced as its copies plus its cheapest legal form, and one that cannot beat the best so far is cut off. */
+#include "fold/operands.h"
+#include "fold/absorb.h"
+#include "fold/copies.h"
+#include "fold/forms.h"
+#include "simplify/explain.h"
+
+/* A copy that is only proposed has a unit from here on: one for each source and kind. */
+#define FIRST_PROPOSED_UNIT (UINT32_MAX - 4095)
+enum { PROPOSED_UNITS_EACH = 64, KINDS_OF_COPY = 3 };
+
+typedef struct {
+    Copier *copier;
+    const Instruction *original;
+    Instruction placing;
+    Choice best; /* its cost includes the copies */
+} Search;
+
+static CopyRequest request_for(const Target *target, const Instruction *instruction, unsigned index, OperandKind kind)
+{
+    Operand source = instruction->sources[index];
+    const OperandDescription *description = &describe(instruction->opcode)->sources[index];
+    CopyRequest request = {.source = source, .kind = kind, .size = source.size};
+    request.source.modifiers = 0;
+    if (is_register(source))
+        return request;
+    unsigned size = description->size ? description->size : operand_size(target, instruction, description);
+    request.size = size = MAXIMUM(size, 1);
+    bool uses_low_half =
+        size == 2 && (source.modifiers & (MODIFIER_HIGH_FROM_LOW | MODIFIER_SELECT_HIGH)) == MODIFIER_HIGH_FROM_LOW;
+    request.source.size = uses_low_half ? 1 : size;
+    request.high_half = source.kind == OPERAND_CONSTANT_WIDE ? (uint32_t)instruction->offset : 0;
+    return request;
+}
+
+static bool accepts(const OperandDescription *description, OperandKind kind)
+{
+    return description->accepts >> kind & 1;
+}
+
+static bool is_same_source(Operand a, Operand b)
+{
+    return a.kind == b.kind && a.value == b.value && a.reg == b.reg && a.size == b.size;
+}
+
+/* Whether a copy of that kind could help. */
+static bool may_copy(const Target *target, const Instruction *instruction, unsigned index, OperandKind kind)
+{
+    const Description *description = describe(instruction->opcode);
+    const OperandDescription *place = &description->sources[index];
+    Operand source = instruction->sources[index];
+    if (index >= description->source_count || source.kind == kind || source.kind == OPERAND_NONE ||
+        !accepts(place, kind))
+        return false;
+    if (kind == OPERAND_VGPR)
+        return source.kind != OPERAND_AGPR || !accepts(place, OPERAND_AGPR) || !(description->flags & IS_MATRIX);
+    if (kind == OPERAND_AGPR || is_vector_register(source))
+        return !accepts(place, OPERAND_VGPR);
+    return !accepts(place, OPERAND_VGPR) || is_literal(target, instruction, index);
+}
+
+static void place_sources(Search *search, unsigned index, unsigned cost);
+
+static void place_copy(Search *search, unsigned index, OperandKind kind, unsigned cost)
+{
+    const Instruction *original = search->original;
+    CopyRequest request = request_for(search->copier->mir->target, original, index, kind);
+    unsigned first = 0;
+    while (first < index && !(search->placing.sources[first].kind == kind &&
+                              is_same_source(original->sources[first], original->sources[index]) &&
+                              original->sources[first].modifiers == original->sources[index].modifiers &&
+                              search->placing.sources[first].size == request.size))
+        first++;
+    cost += first == index ? copy_cost(search->copier, request) : 0;
+    if (cost + WORD_COST >= search->best.cost)
+        return;
+    search->placing.sources[index] = (Operand){
+        .value = FIRST_PROPOSED_UNIT + (first * KINDS_OF_COPY + kind - OPERAND_SGPR) * PROPOSED_UNITS_EACH,
+        .reg = REGISTER_UNASSIGNED,
+        .kind = kind,
+        .size = request.size,
+        .modifiers = original->sources[index].modifiers,
+    };
+    place_sources(search, index + 1, cost);
+    search->placing.sources[index] = original->sources[index];
+}
+
+/* A cost of 0 means that nothing has been copied, which the caller has tried. */
+static void place_sources(Search *search, unsigned index, unsigned cost)
+{
+    const Target *target = search->copier->mir->target;
+    if (index < search->original->source_count) {
+        place_sources(search, index + 1, cost);
+        for (OperandKind kind = OPERAND_SGPR; kind <= OPERAND_AGPR; kind++)
+            if (may_copy(target, search->original, index, kind))
+                place_copy(search, index, kind, cost);
+    } else if (cost) {
+        Choice choice;
+        choose_form(target, &search->placing, &choice);
+        choice.cost += cost;
+        if (choice.cost < search->best.cost)
+            search->best = choice;
+    }
+}
+
+static void make_proposed_copies(Search *search)
+{
+    Instruction *chosen = &search->best.instruction;
+    for (Operand *source = chosen->sources; source != chosen->sources + chosen->source_count; source++) {
+        if (!is_register(*source) || source->value < FIRST_PROPOSED_UNIT)
+            continue;
+        unsigned index = (source->value - FIRST_PROPOSED_UNIT) / PROPOSED_UNITS_EACH / KINDS_OF_COPY;
+        CopyRequest request = request_for(search->copier->mir->target, search->original, index, source->kind);
+        source->value = make_copy(search->copier, request).value;
+    }
+}
+
+static void fold_instruction(Copier *copier, Instruction *instruction);
+
+static Operand append_bit_operation(Copier *copier, Opcode vector, Opcode scalar, Operand source, uint32_t bits,
+                                    bool is_vector)
+{
+    Operand result = new_register(copier->mir, is_vector ? OPERAND_VGPR : OPERAND_SGPR, 1);
+    Instruction *made = NEW_ARRAY(copier->mir->arena, Instruction, 1);
+    *made = (Instruction){
+        .opcode = is_vector ? vector : scalar, .definition_count = 1, .source_count = 2, .definitions = {result}};
+    made->sources[is_vector] = source;
+    made->sources[!is_vector] = constant_operand(bits);
+    fold_instruction(copier, made);
+    VECTOR_PUSH(copier->mir->arena, &copier->added, made);
+    return result;
+}
+
+/* Does a source's modifiers with instructions of their own. */
+static void apply_modifiers(Copier *copier, Instruction *instruction, unsigned index)
+{
+    MirFunction *mir = copier->mir;
+    const Description *description = describe(instruction->opcode);
+    OperandType type = description->sources[index].type;
+    Operand source = instruction->sources[index];
+    unsigned modifiers = source.modifiers;
+    if (holds_pair(type) || type == HOLDS_MIXED || description->flags & READS_SCC)
+        return;
+    source.modifiers = 0;
+    Operand top = part_of(mir, source, source.size - 1, 1);
+    bool is_vector = source.kind != OPERAND_SGPR;
+    uint32_t sign = holds_16_bits(type) ? 0x8000 : 0x80000000;
+    if (modifiers & MODIFIER_SELECT_HIGH)
+        top = append_bit_operation(copier, V_LSHRREV_B32, S_LSHR_B32, top, 16, is_vector);
+    if (modifiers & MODIFIER_NEG && modifiers & MODIFIER_ABS)
+        top = append_bit_operation(copier, V_OR_B32, S_OR_B32, top, sign, is_vector);
+    else if (modifiers & MODIFIER_NEG)
+        top = append_bit_operation(copier, V_XOR_B32, S_XOR_B32, top, sign, is_vector);
+    else if (modifiers & MODIFIER_ABS)
+        top = append_bit_operation(copier, V_AND_B32, S_AND_B32, top, sign - 1, is_vector);
+    instruction->sources[index] =
+        source.size == 1 ? top : make_tuple(mir, &copier->added, top.kind, OPERANDS(part_of(mir, source, 0, 1), top));
+}
+
+/* First the choice of a half, since fewer instructions take that. False if there was nothing to apply. */
+static bool apply_some_modifiers(Copier *copier, Instruction *instruction)
+{
+    static const unsigned groups[] = {MODIFIER_SELECT_HIGH, MODIFIER_NEG | MODIFIER_ABS};
+    for (unsigned group = 0; group < COUNT_OF(groups); group++) {
+        for (unsigned i = 0; i < instruction->source_count; i++) {
+            Operand *source = &instruction->sources[i];
+            unsigned others = source->modifiers & ~groups[group];
+            if (!(source->modifiers & groups[group]) || !is_register(*source))
+                continue;
+            source->modifiers &= groups[group];
+            apply_modifiers(copier, instruction, i);
+            bool is_applied = !source->modifiers;
+            source->modifiers |= others;
+            if (is_applied)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void explain_choice(const MirFunction *mir, const Instruction *original, Obstacle obstacle,
+                           const Instruction *chosen)
+{
+    static const char *const obstacles[] = {
+        [OBSTACLE_LITERAL] = "this target's long encoding has no room for a literal, or the instruction has another",
+        [OBSTACLE_CONSTANT_BUS] = "constant bus full: too many different scalars and literals in one instruction",
+        [OBSTACLE_UNEQUAL_HALVES] = "the halves differ, and this target gives a scalar's low half to both",
+    };
+    const OperandDescription *sources = describe(chosen->opcode)->sources;
+    bool needs_literal = sources[1].accepts >> OPERAND_SYMBOL & 1 && !accepts(&sources[1], OPERAND_SGPR);
+    needs_literal |= sources[2].accepts >> OPERAND_SYMBOL & 1 && !accepts(&sources[2], OPERAND_SGPR);
+    if (chosen->opcode != original->opcode && chosen->source_count == 3 && (needs_literal || chosen->tied))
+        explain(mir->source, "literal into a multiply-add", NULL);
+    if (obstacle < COUNT_OF(obstacles) && obstacles[obstacle] && is_vector_alu(describe(chosen->opcode)))
+        explain(mir->source, "scalar or literal operand", obstacles[obstacle]);
+}
+
+static void fold_instruction(Copier *copier, Instruction *instruction)
+{
+    const MirFunction *mir = copier->mir;
+    Search search;
+    search.copier = copier;
+    search.original = instruction;
+    normalise_constants(mir->target, instruction);
+    Obstacle obstacle;
+    do {
+        choose_form(mir->target, instruction, &search.best);
+        obstacle = search.best.legality.obstacle;
+        /* What is legal can gain only from a copy that exists. */
+        if (search.best.cost == ILLEGAL_COST || (search.best.cost > WORD_COST && copier->copies.count)) {
+            search.placing = *instruction;
+            place_sources(&search, 0, 0);
+        }
+    } while (search.best.cost == ILLEGAL_COST && apply_some_modifiers(copier, instruction));
+    if (search.best.cost == ILLEGAL_COST)
+        fail(mir->arena->failure, instruction->location, "%s has no %s%s", mir->target->name,
+             opcode_mnemonic(mir->target, instruction->opcode),
+             obstacle == OBSTACLE_NO_SUCH_INSTRUCTION ? "" : " with such operands");
+    make_proposed_copies(&search);
+    pin_lane_masks(mir->target, &search.best);
+    if (UNLIKELY(mir->source->explanation))
+        explain_choice(mir, instruction, obstacle, &search.best.instruction);
+    *instruction = search.best.instruction;
+}
+
+/* Most instructions have only registers of their own unit, and need no thought. */
+static bool is_plainly_legal(const Target *target, const Instruction *instruction, const Description *description)
+{
+    OperandKind kind = is_vector_alu(description) ? OPERAND_VGPR : OPERAND_SGPR;
+    for (unsigned i = 0; i < instruction->source_count; i++) {
+        Operand source = instruction->sources[i];
+        if (source.kind != kind || source.modifiers || !accepts(&description->sources[i], kind))
+            return false;
+    }
+    return instruction->encoding <= ENCODING_LONG && has_opcode(target, instruction->opcode);
+}
+
+/* An address or data that is a scalar or a constant where only a VGPR will do, and the reverse. */
+static void fold_memory_operands(Copier *copier, Instruction *instruction, const Description *description)
+{
+    const Target *target = copier->mir->target;
+    for (unsigned i = 0; i < MINIMUM(instruction->source_count, description->source_count); i++) {
+        const OperandDescription *place = &description->sources[i];
+        Operand *source = &instruction->sources[i];
+        OperandKind kind = accepts(place, OPERAND_VGPR) ? OPERAND_VGPR : OPERAND_SGPR;
+        bool fits = is_register(*source)
+                        ? accepts(place, source->kind)
+                        : accepts(place, OPERAND_CONSTANT) && legal_encodings(target, instruction).encodings;
+        if (source->kind == OPERAND_NONE || fits || !accepts(place, kind))
+            continue;
+        *source = make_copy(copier, request_for(target, instruction, i, kind));
+    }
+}
+
+static void fold_block(Copier *copier, BlockId id)
+{
+    MirFunction *mir = copier->mir;
+    InstructionList *list = &mir_block(mir, id)->instructions, *added = &copier->added, output = {0};
+    copier->block = id;
+    for (uint32_t i = 0; i < list->count; i++, copier->position++) {
+        Instruction *instruction = list->items[i];
+        const Description *description = describe(instruction->opcode);
+        if (description->format >= FORMAT_SMEM && !is_vector_alu(description))
+            fold_memory_operands(copier, instruction, description);
+        else if (description->format != FORMAT_PSEUDO && !(instruction->marks & MARK_FIXED) &&
+                 !is_plainly_legal(mir->target, instruction, description))
+            fold_instruction(copier, instruction);
+        /* The list is written anew only from the first copy on. */
+        if (added->count && !output.items) {
+            VECTOR_RESERVE(mir->arena, &output, list->count + list->count / 4 + added->count);
+            memcpy(output.items, list->items, (output.count = i) * sizeof *output.items);
+        }
+        FOR_EACH (copy, added) {
+            (*copy)->location = instruction->location;
+            VECTOR_PUSH(mir->arena, &output, *copy);
+        }
+        added->count = 0;
+        if (output.items)
+            VECTOR_PUSH(mir->arena, &output, instruction);
+    }
+    if (output.items)
+        *list = output;
+}
+
+/* A unit that is defined before every loop keeps a home of 0. */
+static void find_homes(Copier *copier)
+{
+    const MirFunction *mir = copier->mir;
+    BlockId id = ENTRY_BLOCK;
+    while (id < mir->blocks.count && !mir_block(mir, id)->place.loop)
+        id++;
+    if (id == mir->blocks.count)
+        return;
+    BlockId *homes = NEW_ZEROS(mir->scratch, BlockId, copier->home_count = mir->units.count);
+    for (; id < mir->blocks.count; id++) {
+        FOR_EACH (phi, &mir_block(mir, id)->phis)
+            for (unsigned i = 0; i < phi->result.size; i++)
+                homes[phi->result.value + i] = id;
+        FOR_EACH (instruction, &mir_block(mir, id)->instructions) {
+            const Operand *definitions = definitions_of(*instruction);
+            for (unsigned i = 0; i < (*instruction)->definition_count; i++)
+                for (unsigned j = 0;
+                     definitions[i].kind == OPERAND_SGPR && definitions[i].value && j < definitions[i].size; j++)
+                    homes[definitions[i].value + j] = id;
+        }
+    }
+    copier->homes = homes;
+}
+
+void fold_operands(MirFunction *mir)
+{
+    Copier copier = {.mir = mir};
+    absorb_producers(mir);
+    find_homes(&copier);
+    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++)
+        fold_block(&copier, id);
+    summarise_explanation(mir->source);
+}
