@@ -7,9 +7,11 @@
 enum { MOST_INSTRUCTION_WORDS = 5 };
 
 /* These take a legal instruction on physical registers, or the first of a dual-issue pair with the second after it.
- * A symbol operand is the last word, and is written as 0. Sizes are in 32-bit words. */
+ * A symbol operand is the last word (the last two, if it has 64 bits on gfx1250), and is written as 0. Sizes are in
+ * 32-bit words. */
 unsigned encoded_words(const Target *target, const Instruction *instruction);
-unsigned encode_instruction(const Target *target, const Instruction *instruction, uint32_t *words);
+unsigned encode_instruction(const Target *target, const Instruction *instruction,
+                            uint32_t words[MOST_INSTRUCTION_WORDS]);
 
 /* Without indentation or newline, as llvm-mc reads it. `symbol` is the text of a symbol operand or a branch's label,
  * and may be empty. Virtual registers are printed too, for listings of the machine form. */

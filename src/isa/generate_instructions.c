@@ -60,6 +60,7 @@ static const Translation flags[] = {
     {"fills_lds", "FILLS_LDS"},
     {"asynchronous", "IS_ASYNCHRONOUS"},
     {"gathers", "GATHERS"},
+    {"signed_literal", "SIGN_EXTENDS_LITERAL"},
 };
 
 static const struct {
@@ -262,6 +263,17 @@ static void print_operands(const Row *row, unsigned column)
     printf("}, .%s_count = %u", field, count);
 }
 
+static void print_relatives(const Row *row)
+{
+    static const char *const relations[] = {"swapped", "exec_form", "accumulating_form"};
+    for (size_t i = 0; i < COUNT_OF(relations); i++) {
+        if (find_common(row, relations[i])) {
+            printf(", .%s", relations[i]);
+            print_upper(" = ", find_common(row, relations[i]));
+        }
+    }
+}
+
 static void print_description(const Row *row)
 {
     const char *cost = row->words[COST];
@@ -277,9 +289,9 @@ static void print_description(const Row *row)
         printf(" | TAKES_OUTPUT_MODIFIER");
     if (find_common(row, "immediate"))
         print_upper(", .immediate = IMMEDIATE_", find_common(row, "immediate"));
-    const char *swapped = find_common(row, "commutes") ? row->words[NAME] : find_common(row, "swapped");
-    if (swapped)
-        print_upper(", .swapped = ", swapped);
+    if (find_common(row, "commutes"))
+        print_upper(", .swapped = ", row->words[NAME]);
+    print_relatives(row);
     print_operands(row, DEFINITIONS);
     print_operands(row, SOURCES);
     puts("},");

@@ -26,6 +26,8 @@ typedef struct {
  * Virtual registers are taken to get whatever suits: VCC for a lane mask, the definition's for an accumulator. */
 Legality legal_encodings(const Target *target, const Instruction *instruction);
 
+const char *obstacle_text(Obstacle obstacle);
+
 bool is_inline_constant(const Target *target, OperandType type, uint64_t bits);
 bool offset_fits(const Target *target, Opcode opcode, int64_t offset);
 

@@ -12,10 +12,15 @@ enum {
 
 #include "isa/tables.inc"
 
+const char *opcode_name(Opcode opcode)
+{
+    return mnemonics + canonical_mnemonics[opcode];
+}
+
 const char *opcode_mnemonic(const Target *target, Opcode opcode)
 {
     unsigned own = form_of(target, opcode)->mnemonic;
-    return mnemonics + (own ? own : canonical_mnemonics[opcode]);
+    return own ? mnemonics + own : opcode_name(opcode);
 }
 
 static int compare_spelling(unsigned index, String mnemonic)

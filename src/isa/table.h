@@ -77,6 +77,7 @@ typedef enum {
     FILLS_LDS = 1 << 21,       /* a load whose data goes to LDS */
     IS_ASYNCHRONOUS = 1 << 22, /* a copy to or from the LDS address in its data operand, with a counter of its own */
     GATHERS = 1 << 23,         /* an image instruction that gives four values whatever its mask */
+    SIGN_EXTENDS_LITERAL = 1 << 24, /* others zero-extend 32 bits to a 64-bit integer */
 } InstructionFlag;
 
 /* What `offset` means to a scalar instruction. */
@@ -110,7 +111,9 @@ typedef struct {
     uint32_t flags;
     uint8_t format, cost, immediate;
     uint8_t definition_count, source_count;
-    uint16_t swapped; /* the opcode that does the same with sources 0 and 1 traded (itself if it commutes), or 0 */
+    uint16_t swapped;   /* the opcode that does the same with sources 0 and 1 traded (itself if it commutes), or 0 */
+    uint16_t exec_form; /* a v_cmp's v_cmpx, or 0 */
+    uint16_t accumulating_form; /* the same with its addend in the definition's registers, or 0 */
     OperandDescription definitions[MOST_DEFINITIONS], sources[MOST_SOURCES];
 } Description;
 
@@ -150,7 +153,9 @@ typedef enum {
     FORM_SCALED = 1 << 24, /* sources 3 and 4 are scales, in a prefix of two words */
     FORM_REUSE = 1 << 25,
     FORM_TO_LDS = 1 << 26,
-    FORM_NO_RETURN = 1 << 27, /* an atomic that cannot give the old value */
+    FORM_NO_RETURN = 1 << 27,  /* an atomic that cannot give the old value */
+    FORM_ONE_SCALAR = 1 << 28, /* its constant bus carries one value, whatever the family's does */
+    FORM_OPTIONAL = 1 << 29,   /* processors with FEATURE_REDUCED_SET lack it */
 } FormProperty;
 
 typedef enum { SHORT_NONE, SHORT_VOP1, SHORT_VOP2, SHORT_VOPC } ShortFormat;
@@ -185,11 +190,14 @@ static inline bool has_opcode(const Target *target, Opcode opcode)
 {
     uint32_t properties = form_of(target, opcode)->properties;
     return properties & (FORM_PLAIN | FORM_LONG) &&
-           (!(properties & FORM_TRUE16_ONLY) || target_has(target, FEATURE_TRUE16_SYNTAX));
+           (LIKELY(!(properties & (FORM_TRUE16_ONLY | FORM_OPTIONAL))) ||
+            (properties & FORM_OPTIONAL ? !target_has(target, FEATURE_REDUCED_SET)
+                                        : target_has(target, FEATURE_TRUE16_SYNTAX)));
 }
 
 /* In registers, for one of the operands in the instruction's description. It is 0 for an image's address. */
 unsigned operand_size(const Target *target, const Instruction *instruction, const OperandDescription *operand);
 
+const char *opcode_name(Opcode opcode);                           /* the canonical one, in lower case */
 const char *opcode_mnemonic(const Target *target, Opcode opcode); /* its canonical name, if the target lacks it */
 Opcode opcode_by_mnemonic(const Target *target, String mnemonic);

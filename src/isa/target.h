@@ -33,6 +33,9 @@ enum { FAMILY_COUNT = 15 };
 /* Traits that differ within a family. */
 #define FEATURE_FAST_FMA_F32 (UINT64_C(1) << 16)
 #define FEATURE_LARGE_VGPR_FILE (UINT64_C(1) << 17)
+#define FEATURE_REDUCED_SET (UINT64_C(1) << 18)      /* without the family's optional instructions */
+#define FEATURE_FIXED_SGPR_COUNT (UINT64_C(1) << 19) /* every wave must be given 96 */
+#define FEATURE_16_ENTRY_SGPRS (UINT64_C(1) << 20)   /* a wave32 kernel must enable at least 16 */
 
 /* Traits that -mattr chooses. */
 #define FEATURE_WAVE32 (UINT64_C(1) << 32)
@@ -44,6 +47,7 @@ enum { FAMILY_COUNT = 15 };
 #define FEATURE_PACKED_16 FROM(GFX900)
 #define FEATURE_PACKED_F32 (FAMILIES(GFX90A, GFX950) | GFX125)
 #define FEATURE_VOP3_LITERAL FROM(GFX101)
+#define FEATURE_64_BIT_LITERALS GFX125
 #define FEATURE_SDWA FAMILIES(GFX8, GFX103)
 #define FEATURE_DPP FROM(GFX8)
 #define FEATURE_DUAL_ISSUE FROM(GFX110)
@@ -93,6 +97,7 @@ static inline unsigned mask_size(const Target *target)
 
 /* Takes a name or an alias, and gives llc's defaults. False if there is no such processor. */
 bool target_by_name(Target *target, String name);
+const char *processor_name(unsigned index); /* each in turn, without aliases, and then NULL */
 bool target_by_elf_flags(Target *target, uint32_t flags, unsigned wave_size);
 uint32_t target_elf_flags(const Target *target);
 

@@ -1,0 +1,217 @@
+#include "isa/syntax.h"
+
+static const NamedRegister named_registers[] = {
+    {"vcc_lo", REGISTER_VCC, 1},
+    {"vcc", REGISTER_VCC, 2},
+    {"exec_lo", REGISTER_EXEC, 1},
+    {"exec", REGISTER_EXEC, 2},
+    {"m0", REGISTER_M0, 1},
+    {"null", REGISTER_NULL, 0},
+    {"vcc_hi", REGISTER_VCC + 1, 1},
+    {"exec_hi", REGISTER_EXEC + 1, 1},
+    {"flat_scratch", REGISTER_FLAT_SCRATCH, 2},
+    {"flat_scratch_lo", REGISTER_FLAT_SCRATCH, 1},
+    {"flat_scratch_hi", REGISTER_FLAT_SCRATCH + 1, 1},
+    {"xnack_mask", REGISTER_XNACK_MASK, 2},
+    {"xnack_mask_lo", REGISTER_XNACK_MASK, 1},
+    {"xnack_mask_hi", REGISTER_XNACK_MASK + 1, 1},
+    {"src_flat_scratch_base_lo", REGISTER_SCRATCH_BASE_LOW, 0},
+    {"src_flat_scratch_base_hi", REGISTER_SCRATCH_BASE_HIGH, 0},
+    {"src_shared_base", REGISTER_SHARED_BASE, 0},
+    {"src_shared_limit", REGISTER_SHARED_LIMIT, 0},
+    {"src_private_base", REGISTER_PRIVATE_BASE, 0},
+    {"src_private_limit", REGISTER_PRIVATE_LIMIT, 0},
+    {"src_vccz", REGISTER_VCCZ, 0},
+    {"src_execz", REGISTER_EXECZ, 0},
+    {"src_scc", REGISTER_SCC, 0},
+    {"scc", REGISTER_SCC, 0},
+};
+
+const NamedRegister *register_by_number(unsigned reg, unsigned size)
+{
+    for (size_t i = 0; i < COUNT_OF(named_registers); i++)
+        if (named_registers[i].reg == reg && (named_registers[i].size == size || !named_registers[i].size))
+            return &named_registers[i];
+    return NULL;
+}
+
+const NamedRegister *register_by_name(String name)
+{
+    for (size_t i = 0; i < COUNT_OF(named_registers); i++)
+        if (string_is(name, named_registers[i].name))
+            return &named_registers[i];
+    return NULL;
+}
+
+// clang-format off
+#define ALL FROM(GFX6)
+#define FLAG(name, bit, families)                {name, STYLE_FLAG, bit, 1, false, families, 0, NULL}
+#define NUMBER(name, bit, width, property)       {name, STYLE_NUMBER, bit, width, false, ALL, property, NULL}
+#define MASK(name, bit)                          {name, STYLE_HEXADECIMAL, bit, 4, true, ALL, 0, NULL}
+#define MATRIX(name, bit, width, property, list) {name, STYLE_NAME, bit, width, false, GFX125, property, list}
+#define SDWA(name, bit, list)                    {name, STYLE_NAME, bit, 3, true, ALL, 0, list}
+#define OPTIONS(...)                             (const Option[]){__VA_ARGS__, {.name = ""}}
+
+#define CDNA3         (GFX942 | GFX950)
+#define SELECTS       " DWORD BYTE_0 BYTE_1 BYTE_2 BYTE_3 WORD_0 WORD_1"
+#define FORMATS       "MATRIX_FMT_ FP8 BF8 FP6 BF6 FP4"
+#define SCALE_ROWS    "MATRIX_SCALE_ ROW0 ROW1"
+#define SCALE_FORMATS "MATRIX_SCALE_FMT_ E8 E5M3 E4M3"
+#define SCOPE         {"scope", STYLE_NAME, CACHE_SCOPE_SHIFT, 2, false, FROM(GFX120), 0, "SCOPE_ CU SE DEV SYS"}, FLAG("nv", 5, GFX125)
+
+static const Option *const options[GROUP_COUNT] = {
+    [GROUP_BUFFER_MODE] = OPTIONS(FLAG("addr64", BIT_ADDRESS64, ALL), FLAG("idxen", BIT_HAS_INDEX, ALL), FLAG("offen", BIT_HAS_OFFSET, ALL)),
+    [GROUP_SCALAR_CACHE] = OPTIONS(FLAG("glc", 0, FAMILIES(GFX8, GFX115)), FLAG("dlc", 2, FAMILIES(GFX101, GFX115)), SCOPE),
+    [GROUP_CACHE] = OPTIONS(FLAG("glc", 0, UP_TO(GFX115) & ~CDNA3), FLAG("slc", 1, UP_TO(GFX115) & ~CDNA3),
+                            FLAG("dlc", 2, FAMILIES(GFX101, GFX115)), FLAG("scc", 4, GFX90A),
+                            FLAG("sc0", 0, CDNA3), FLAG("nt", 1, CDNA3), FLAG("sc1", 4, CDNA3), SCOPE),
+    [GROUP_BUFFER] = OPTIONS(FLAG("lds", BIT_TO_LDS, ALL), FLAG("tfe", BIT_TEXTURE_FAIL, ALL)),
+    [GROUP_LDS] = OPTIONS(FLAG("gds", BIT_GDS, ALL)),
+    [GROUP_IMAGE_SHAPE] = OPTIONS(
+        MASK("dmask", BIT_MASK),
+        {"dim", STYLE_NAME, BIT_DIMENSION, 3, true, FROM(GFX101), 0, "SQ_RSRC_IMG_ 1D 2D 3D CUBE 1D_ARRAY 2D_ARRAY 2D_MSAA 2D_MSAA_ARRAY"},
+        FLAG("unorm", BIT_UNNORMALISED, ALL)),
+    [GROUP_IMAGE] = OPTIONS(FLAG("r128", BIT_RESOURCE128, ALL), FLAG("a16", BIT_ADDRESS16, ALL), FLAG("tfe", BIT_IMAGE_FAIL, ALL),
+                            FLAG("lwe", BIT_LOD_WARNING, ALL), FLAG("da", BIT_IS_ARRAY, UP_TO(GFX950)), FLAG("d16", BIT_DATA16, ALL)),
+    [GROUP_BEFORE_OP_SEL] = OPTIONS({"bitop3", STYLE_HEXADECIMAL, BIT_TRUTH_TABLE, 8, false, ALL, FORM_TRUTH_TABLE, NULL}),
+    [GROUP_AFTER_OP_SEL] = OPTIONS(
+        {"byte_sel", STYLE_NUMBER, BIT_BYTE_SELECT, 2, false, FROM(GFX120), FORM_SOURCE_BYTE, NULL},
+        {"byte_sel", STYLE_NUMBER, BIT_BYTE_SELECT, 2, false, FROM(GFX120), FORM_RESULT_BYTE, NULL},
+        NUMBER("scale_sel", BIT_SCALE_SELECT, 4, FORM_SCALE_SELECT),
+        NUMBER("bound_ctrl", BIT_LANE_BOUND, 1, FORM_LANE_CONTROLS | FORM_PLAIN),
+        NUMBER("fi", BIT_LANE_FETCH, 1, FORM_LANE_CONTROLS | FORM_PLAIN),
+        NUMBER("cbsz", BIT_CBSZ, 3, FORM_CBSZ), NUMBER("abid", BIT_ABID, 4, FORM_ABID), NUMBER("blgp", BIT_BLGP, 3, FORM_BLGP),
+        NUMBER("index_key", BIT_INDEX_KEY, 2, FORM_INDEX_KEY),
+        MATRIX("matrix_a_fmt", BIT_A_FORMAT, 3, FORM_FORMATS, FORMATS),
+        MATRIX("matrix_b_fmt", BIT_B_FORMAT, 3, FORM_FORMATS, FORMATS),
+        MATRIX("matrix_a_scale", BIT_A_SCALE, 1, FORM_SCALED, SCALE_ROWS),
+        MATRIX("matrix_b_scale", BIT_B_SCALE, 1, FORM_SCALED, SCALE_ROWS),
+        MATRIX("matrix_a_scale_fmt", BIT_A_SCALE_FORMAT, 2, FORM_SCALED, SCALE_FORMATS),
+        MATRIX("matrix_b_scale_fmt", BIT_B_SCALE_FORMAT, 2, FORM_SCALED, SCALE_FORMATS),
+        {"matrix_a_reuse", STYLE_FLAG, BIT_A_REUSE, 1, false, ALL, FORM_REUSE, NULL},
+        {"matrix_b_reuse", STYLE_FLAG, BIT_B_REUSE, 1, false, ALL, FORM_REUSE, NULL}),
+    [GROUP_DPP] = OPTIONS(MASK("row_mask", BIT_ROW_MASK), MASK("bank_mask", BIT_BANK_MASK),
+                          NUMBER("bound_ctrl", BIT_BOUND_CONTROL, 1, 0), NUMBER("fi", BIT_FETCH_INACTIVE, 1, 0)),
+    [GROUP_DPP8] = OPTIONS(NUMBER("fi", BIT_DPP8_FETCH, 1, 0)),
+    [GROUP_SDWA] = OPTIONS(SDWA("dst_sel", BIT_RESULT_SELECT, SELECTS), SDWA("dst_unused", BIT_UNUSED, "UNUSED_ PAD SEXT PRESERVE"),
+                           SDWA("src0_sel", BIT_SOURCE_0_SELECT, SELECTS), SDWA("src1_sel", BIT_SOURCE_1_SELECT, SELECTS)),
+};
+
+const DppControl dpp_controls[] = {
+    {"row_shl",         0x100,      1,  15, ALL},
+    {"row_shr",         0x110,      1,  15, ALL},
+    {"row_ror",         0x120,      1,  15, ALL},
+    {"wave_shl",        0x130 - 1,  1,  1,  UP_TO(GFX950)},
+    {"wave_rol",        0x134 - 1,  1,  1,  UP_TO(GFX950)},
+    {"wave_shr",        0x138 - 1,  1,  1,  UP_TO(GFX950)},
+    {"wave_ror",        0x13c - 1,  1,  1,  UP_TO(GFX950)},
+    {"row_mirror",      0x140,      0,  0,  ALL},
+    {"row_half_mirror", 0x141,      0,  0,  ALL},
+    {"row_bcast",       0x142 - 15, 15, 15, UP_TO(GFX950)},
+    {"row_bcast",       0x143 - 31, 31, 31, UP_TO(GFX950)},
+    {"row_newbcast",    0x150,      0,  15, FAMILIES(GFX90A, GFX950)},
+    {"row_share",       0x150,      0,  15, FROM(GFX101)},
+    {"row_xmask",       0x160,      0,  15, FROM(GFX101)},
+    {.name = ""},
+};
+
+#define DELAYS " NO_DEP VALU_DEP_1 VALU_DEP_2 VALU_DEP_3 VALU_DEP_4 TRANS32_DEP_1 TRANS32_DEP_2 TRANS32_DEP_3" \
+               " FMA_ACCUM_CYCLE_1 SALU_CYCLE_1 SALU_CYCLE_2 SALU_CYCLE_3"
+
+static const ImmediatePart parts[] = {
+    {"vmcnt",           IMMEDIATE_COUNTERS,     UP_TO(GFX8),              0,  4, 0,  0, NULL},
+    {"vmcnt",           IMMEDIATE_COUNTERS,     FAMILIES(GFX900, GFX103), 0,  4, 14, 2, NULL},
+    {"vmcnt",           IMMEDIATE_COUNTERS,     FROM(GFX110),             10, 6, 0,  0, NULL},
+    {"expcnt",          IMMEDIATE_COUNTERS,     UP_TO(GFX103),            4,  3, 0,  0, NULL},
+    {"expcnt",          IMMEDIATE_COUNTERS,     FROM(GFX110),             0,  3, 0,  0, NULL},
+    {"lgkmcnt",         IMMEDIATE_COUNTERS,     UP_TO(GFX950),            8,  4, 0,  0, NULL},
+    {"lgkmcnt",         IMMEDIATE_COUNTERS,     GFX101 | GFX103,          8,  6, 0,  0, NULL},
+    {"lgkmcnt",         IMMEDIATE_COUNTERS,     FROM(GFX110),             4,  6, 0,  0, NULL},
+    {"depctr_hold_cnt", IMMEDIATE_DEPENDENCIES, FROM(GFX103),             7,  1, 0,  0, NULL},
+    {"depctr_sa_sdst",  IMMEDIATE_DEPENDENCIES, ALL,                      0,  1, 0,  0, NULL},
+    {"depctr_va_vdst",  IMMEDIATE_DEPENDENCIES, ALL,                      12, 4, 0,  0, NULL},
+    {"depctr_va_sdst",  IMMEDIATE_DEPENDENCIES, ALL,                      9,  3, 0,  0, NULL},
+    {"depctr_va_ssrc",  IMMEDIATE_DEPENDENCIES, ALL,                      8,  1, 0,  0, NULL},
+    {"depctr_va_vcc",   IMMEDIATE_DEPENDENCIES, ALL,                      1,  1, 0,  0, NULL},
+    {"depctr_vm_vsrc",  IMMEDIATE_DEPENDENCIES, ALL,                      2,  3, 0,  0, NULL},
+    {"instid0",         IMMEDIATE_DELAY,        ALL,                      0,  4, 0,  0, DELAYS},
+    {"instskip",        IMMEDIATE_DELAY,        ALL,                      4,  3, 0,  0, " SAME NEXT SKIP_1 SKIP_2 SKIP_3 SKIP_4"},
+    {"instid1",         IMMEDIATE_DELAY,        ALL,                      7,  4, 0,  0, DELAYS},
+};
+// clang-format on
+
+const Option *options_in(OptionGroup group)
+{
+    return options[group];
+}
+
+String word_at(const char *words, unsigned index)
+{
+    for (; index && *words; words++)
+        index -= *words == ' ';
+    return (String){words, strcspn(words, " ")};
+}
+
+const char *temporal_hints(const Description *description, unsigned scope)
+{
+    bool is_system = scope == 3;
+    if (is_atomic(description))
+        return "TH_ATOMIC_ RT RETURN NT NT_RETURN CASCADE_RT CASCADE_RT_RETURN CASCADE_NT";
+    if (description->flags & STORES && !(description->flags & FILLS_LDS))
+        return is_system ? "TH_STORE_ RT NT HT BYPASS NT_RT RT_NT NT_HT NT_WB"
+                         : "TH_STORE_ RT NT HT WB NT_RT RT_NT NT_HT NT_WB";
+    return is_system ? "TH_LOAD_ RT NT HT BYPASS NT_RT RT_NT NT_HT" : "TH_LOAD_ RT NT HT LU NT_RT RT_NT NT_HT";
+}
+
+const ImmediatePart *next_part(const Target *target, ImmediateKind kind, const ImmediatePart *previous)
+{
+    for (const ImmediatePart *part = previous ? previous + 1 : parts; part < parts + COUNT_OF(parts); part++)
+        if (part->kind == kind && target_has(target, part->families))
+            return part;
+    return NULL;
+}
+
+unsigned part_value(const ImmediatePart *part, unsigned immediate)
+{
+    return (immediate >> part->position & low_mask(part->width)) |
+           (immediate >> part->high_position & low_mask(part->high_width)) << part->width;
+}
+
+unsigned with_part(const ImmediatePart *part, unsigned immediate, unsigned value)
+{
+    unsigned low = low_mask(part->width) << part->position, high = low_mask(part->high_width) << part->high_position;
+    return (immediate & ~(low | high)) | (value << part->position & low) |
+           (value >> part->width << part->high_position & high);
+}
+
+unsigned idle_immediate(const Target *target, ImmediateKind kind)
+{
+    unsigned immediate = 0;
+    for (const ImmediatePart *part = NULL; kind != IMMEDIATE_DELAY && (part = next_part(target, kind, part));)
+        immediate = with_part(part, immediate, UINT32_MAX);
+    return immediate;
+}
+
+unsigned op_sel_length(const Target *target, Opcode opcode)
+{
+    const Description *description = describe(opcode);
+    uint32_t properties = form_of(target, opcode)->properties;
+    if (properties & FORM_LANE_CONTROLS)
+        return 2;
+    if (properties & FORM_RESULT_BYTE)
+        return target_has(target, UP_TO(GFX950)) ? 4 : 3;
+    return description->source_count + is_written_source(description, 2) - (description->sources[2].type == HOLDS_MASK);
+}
+
+const char *memory_operand_order(const Description *description)
+{
+    switch (description->format) {
+    case FORMAT_SMEM: return is_prefetch(description) ? "a" : "Da";
+    case FORMAT_LDS: return "davs";
+    case FORMAT_BUFFER:
+    case FORMAT_TYPED_BUFFER: return "Dars";
+    case FORMAT_IMAGE: return "Dars";
+    case FORMAT_TENSOR: return "asvr";
+    default: return description->flags & IS_ASYNCHRONOUS && description->flags & FILLS_LDS ? "vas" : "davs";
+    }
+}
