@@ -1,0 +1,51 @@
+/* What the two readers share at the level of the module.
+ *
+ * A reader knows only its syntax. It hands attributes, constants, metadata and instructions to the files of this
+ * folder, which decide what they mean. Given one module, both make the same calls in the same order, so that even the
+ * numbers of the values agree. */
+#pragma once
+
+#include "ir/layout.h"
+#include "read/read.h"
+
+/* What is kept about a defined function until its body is read. */
+typedef struct {
+    uint64_t position; /* in bytes of text, or bits of bitcode */
+    uint16_t float_flags;
+    bool has_unsafe_atomics;
+} Definition;
+
+typedef struct Source {
+    String input;
+    ReadOptions options;
+    Definition *definitions; /* by symbol */
+    VECTOR(SourceFile) files;
+    StringMap file_numbers;
+    const struct TextIndex *text; /* one of these two */
+    const struct BitcodeIndex *bitcode;
+} Source;
+
+void read_text_module(Module *module);
+void read_bitcode_module(Module *module);
+Function *read_text_body(const Module *module, SymbolId symbol, const Target *target, Arena *arena, Arena *scratch);
+Function *read_bitcode_body(const Module *module, SymbolId symbol, const Target *target, Arena *arena, Arena *scratch);
+
+void set_triple(Module *module, String triple, Location location);
+
+/* Checks an alignment in bytes. */
+uint32_t checked_alignment(uint64_t alignment, Failure *failure, Location location);
+
+/* LLVM's back end takes every space that it does not know for global memory. */
+static inline AddressSpace known_space(uint64_t space)
+{
+    return space <= SPACE_STRIDED_BUFFER ? (AddressSpace)space : SPACE_GLOBAL;
+}
+
+/* These refuse what cannot be. A member without a size gives TYPE_OPAQUE. */
+Type make_integer_type(uint64_t bits, Failure *failure, Location location);
+Type make_vector_type(Type element, uint64_t lanes, Failure *failure, Location location);
+Type make_array_type(const Module *module, Type element, uint64_t count, Failure *failure);
+Type make_struct_type(const Module *module, const Type *members, uint32_t count, bool is_packed, Failure *failure);
+
+/* From its number in bitcode. */
+Convention find_convention(uint64_t number, Failure *failure, Location location);
