@@ -7,7 +7,10 @@
 #include "ir/check.h"
 #include "ir/print.h"
 #include "lower/lower.h"
+#include "mir/check.h"
 #include "opt/opt.h"
+#include "regalloc/regalloc.h"
+#include "schedule/schedule.h"
 #include "select/select.h"
 #include "simplify/explain.h"
 #include <time.h>
@@ -41,17 +44,22 @@ static const Pass passes[] = {
 
     /* The machine form, on the lanes' graph. */
     {"select", .to_machine = select_instructions},
-    {"fold", .on_machine = fold_operands},
+    {"fold", .on_machine = fold_operands, .check = check_values},
+    {"schedule", .on_machine = schedule_instructions, .check = check_values},
+    {"vector-registers", .on_machine = allocate_vector_registers},
     {"spills", .on_machine = expand_spills},
 
     /* On the wave's graph. */
     {"linearise", .on_machine = linearise},
+    {"scalar-registers", .on_machine = allocate_scalar_registers},
+    {"edges", .on_machine = split_edges},
+    {"copies", .on_machine = lower_copies},
     {"frame", .on_machine = build_frame},
     {"block-layout", .on_machine = lay_out_blocks},
     {"encodings", .on_machine = choose_encodings},
     {"waits", .on_machine = insert_waits},
     {"hazards", .on_machine = fix_hazards},
-    {"branches", .on_machine = resolve_branches},
+    {"branches", .on_machine = resolve_branches, .check = check_encodings},
 };
 enum { PASS_COUNT = COUNT_OF(passes), ENCODING_STEP = PASS_COUNT };
 static_assert(COUNT_OF(passes) < MOST_PASSES, "a pass has a bit in a word");
@@ -145,6 +153,8 @@ static void inspect(const Pipeline *pipeline, unsigned index, Body body)
 {
     if (pipeline->printed_passes >> index & 1)
         trace(pipeline, list_function(body, &passes[index], body.ir->scratch));
+    if (body.machine)
+        body.machine->is_checked = pipeline->options->debugging.verify;
     if (pipeline->options->debugging.verify && !body.machine)
         check_function(body.ir);
     if (pipeline->options->debugging.verify && passes[index].check)

@@ -10,5 +10,5 @@ void linearise(MirFunction *mir);
 /* Gives the code on edges blocks of its own. */
 void split_edges(MirFunction *mir);
 
-/* Needs all registers allocated. Drops empty blocks, and jumps to the next block. */
+/* Needs all registers allocated and no code on edges. Drops empty blocks, and jumps to the next block. */
 void lay_out_blocks(MirFunction *mir);

@@ -33,6 +33,7 @@ Operand new_register(MirFunction *mir, OperandKind kind, unsigned size)
     uint32_t first = mir->units.count;
     VECTOR_RESERVE(mir->arena, &mir->units, (size_t)first + size);
     mir->units.count += size;
+    mir->has_agprs |= kind == OPERAND_AGPR;
     for (unsigned i = 0; i < size; i++)
         mir->units.items[first + i] = (Unit){.same = first + i, .kind = kind, .index = i, .tuple_size = size};
     return (Operand){.value = first, .reg = REGISTER_UNASSIGNED, .kind = kind, .size = size};

@@ -127,6 +127,7 @@ typedef struct {
 /* What a function takes, without its callees. */
 typedef struct {
     uint32_t inputs;              /* a bit for each Input that it is given */
+    uint8_t user_sgprs;           /* of a kernel, if more than its inputs and preloaded words take */
     uint16_t preloaded_words;     /* of a kernel's arguments */
     uint16_t sgprs, vgprs, agprs; /* one more than the highest that it names; VCC is not counted */
     bool uses_vcc, uses_flat_scratch;
@@ -143,10 +144,12 @@ typedef struct {
     Arena *arena, *scratch;
     VECTOR(MirBlock) blocks; /* from ENTRY_BLOCK */
     VECTOR(Unit) units;      /* from 1 */
+    bool has_agprs;
+    bool is_checked; /* -verify-machineinstrs */
     VECTOR(SymbolReference) references;
     RegisterSet reserved;     /* that allocation leaves alone, such as the stack pointer */
     RegisterSet callee_saved; /* that allocation takes last, since the frame must save them */
-    unsigned vgpr_budget;     /* set by scheduling: the most that keep the occupancy that it reached; or 0 */
+    unsigned scalar_pressure; /* the most scalar units live at once on the lanes' graph, as scheduling leaves them */
     uint16_t first_lane_spill_vgpr, lane_spill_vgpr_count; /* hold spilled SGPRs in all their lanes */
     Resources resources;
     struct Frame *frame; /* selection's notes for building the frame */
@@ -210,3 +213,4 @@ Operand make_tuple(MirFunction *mir, InstructionList *list, OperandKind kind, co
 void remove_dead_instructions(MirFunction *mir);
 
 void print_mir(Buffer *text, const MirFunction *mir);
+void print_mir_instruction(Buffer *text, const MirFunction *mir, Instruction *instruction);

@@ -28,36 +28,29 @@ static void print_operands(Buffer *text, const MirFunction *mir, const Operand *
     }
 }
 
-static bool is_final(Instruction *instruction)
+void print_mir_instruction(Buffer *text, const MirFunction *mir, Instruction *instruction)
 {
-    for (unsigned i = 0; i < instruction->definition_count; i++)
-        if (definitions_of(instruction)[i].reg == REGISTER_UNASSIGNED)
-            return false;
-    for (unsigned i = 0; i < instruction->source_count; i++)
-        if (is_register(sources_of(instruction)[i]) && sources_of(instruction)[i].reg == REGISTER_UNASSIGNED)
-            return false;
-    return instruction->encoding != ENCODING_PLAIN;
+    if (instruction->encoding == ENCODING_DUAL || instruction->encoding == ENCODING_LONG_DUAL) {
+        print_instruction(text, mir->target, instruction, (String){0});
+        return;
+    }
+    buffer_text(text, opcode_mnemonic(mir->target, instruction->opcode));
+    print_operands(text, mir, definitions_of(instruction), instruction->definition_count);
+    buffer_text(text, instruction->source_count ? " <-" : "");
+    print_operands(text, mir, sources_of(instruction), instruction->source_count);
+    if (instruction->offset)
+        buffer_format(text, " offset:%d", instruction->offset);
+    if (instruction->control.bits)
+        buffer_format(text, " control:%#x", instruction->control.bits);
+    buffer_text(text, instruction->clamp ? " clamp" : "");
+    buffer_text(text, instruction->output_modifier ? " omod" : "");
 }
 
 static void print_instructions(Buffer *text, const MirFunction *mir, const InstructionList *list)
 {
-    FOR_EACH (listed, list) {
-        Instruction *instruction = *listed;
+    FOR_EACH (instruction, list) {
         buffer_text(text, "    ");
-        if (is_final(instruction)) {
-            print_instruction(text, mir->target, instruction, (String){0});
-        } else {
-            buffer_text(text, opcode_mnemonic(mir->target, instruction->opcode));
-            print_operands(text, mir, definitions_of(instruction), instruction->definition_count);
-            buffer_text(text, instruction->source_count ? " <-" : "");
-            print_operands(text, mir, sources_of(instruction), instruction->source_count);
-            if (instruction->offset)
-                buffer_format(text, " offset:%d", instruction->offset);
-            if (instruction->control.bits)
-                buffer_format(text, " control:%#x", instruction->control.bits);
-            buffer_text(text, instruction->clamp ? " clamp" : "");
-            buffer_text(text, instruction->output_modifier ? " omod" : "");
-        }
+        print_mir_instruction(text, mir, *instruction);
         buffer_character(text, '\n');
     }
 }

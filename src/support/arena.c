@@ -1,5 +1,6 @@
 #include "support/arena.h"
 #include <stdlib.h>
+#include <sys/mman.h>
 
 /* Under AddressSanitizer only what has been handed out is addressable, with a gap after each allocation. */
 #ifdef __SANITIZE_ADDRESS__
@@ -11,7 +12,7 @@ enum { GAP = 16 };
 enum { GAP = 0 };
 #endif
 
-enum { SMALLEST_CHUNK = 1 << 20 };
+enum { SMALLEST_CHUNK = 64 << 10, HUGE_PAGE = 2 << 20 };
 
 struct ArenaChunk {
     ArenaChunk *next;
@@ -24,24 +25,34 @@ static _Noreturn void fail_out_of_memory(Arena *arena)
     fail(arena->failure, 0, "out of memory");
 }
 
-static void enter_next_chunk(Arena *arena, size_t size)
+static ArenaChunk *make_chunk(Arena *arena, size_t size)
 {
-    ArenaChunk **link = arena->current ? &arena->current->next : &arena->first;
-    while (*link && (*link)->size <= size) {
-        ArenaChunk *small = *link;
-        *link = small->next;
-        free(small);
-    }
-    if (!*link) {
-        size_t grown = arena->current ? arena->current->size + arena->current->size / 2 : SMALLEST_CHUNK;
-        size_t chunk_size = round_up(MAXIMUM(size + 8, grown), 8);
-        ArenaChunk *chunk = malloc(sizeof *chunk + chunk_size);
+    ArenaChunk *chunk;
+    size = round_up(sizeof *chunk + size, arena->parent ? 8 : HUGE_PAGE);
+    if (arena->parent) {
+        chunk = arena_allocate(arena->parent, size);
+    } else {
+        chunk = aligned_alloc(HUGE_PAGE, size);
         if (!chunk)
             fail_out_of_memory(arena);
-        *chunk = (ArenaChunk){.size = chunk_size};
-        ASAN_POISON_MEMORY_REGION(chunk->bytes, chunk_size);
-        *link = chunk;
+        madvise(chunk, size, MADV_HUGEPAGE);
     }
+    *chunk = (ArenaChunk){.size = size - sizeof *chunk};
+    ASAN_POISON_MEMORY_REGION(chunk->bytes, chunk->size);
+    return chunk;
+}
+
+/* Takes the first spare chunk that is large enough, or a new one. */
+static void enter_next_chunk(Arena *arena, size_t size)
+{
+    ArenaChunk **link = arena->current ? &arena->current->next : &arena->first, **spare = link;
+    while (*spare && (*spare)->size <= size)
+        spare = &(*spare)->next;
+    size_t grown = arena->current ? arena->current->size + arena->current->size / 4 : 0;
+    ArenaChunk *chunk = *spare ? *spare : make_chunk(arena, MAXIMUM(size + SMALLEST_CHUNK, grown));
+    *spare = chunk->next;
+    chunk->next = *link;
+    *link = chunk;
     arena->current = *link;
     arena->next = arena->current->bytes;
     arena->end = arena->next + arena->current->size;
@@ -84,11 +95,11 @@ void arena_reset(Arena *arena)
 
 void arena_destroy(Arena *arena)
 {
-    for (ArenaChunk *chunk = arena->first, *next; chunk; chunk = next) {
+    for (ArenaChunk *chunk = arena->first, *next; chunk && !arena->parent; chunk = next) {
         next = chunk->next;
         free(chunk);
     }
-    *arena = (Arena){.failure = arena->failure};
+    *arena = (Arena){.failure = arena->failure, .parent = arena->parent};
 }
 
 void *vector_grow(Arena *arena, void *items, uint32_t *capacity, size_t wanted, size_t item_size)

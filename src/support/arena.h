@@ -1,6 +1,7 @@
 /* Memory that is handed out by bumping a pointer and taken back all at once, and arrays that grow in it.
  *
- * Touching a fresh page costs more than compiling an instruction, so an arena keeps its chunks for reuse. */
+ * Touching a fresh page costs more than compiling an instruction, so an arena keeps its chunks for reuse and asks for
+ * huge pages. One of those costs as much as 50 small ones, so the arenas of a thread should share a parent. */
 #pragma once
 
 #include "support/failure.h"
@@ -8,10 +9,11 @@
 typedef struct ArenaChunk ArenaChunk;
 
 /* Starts as {.failure = ...}. Running out of memory fails the job. */
-typedef struct {
+typedef struct Arena {
     char *next, *end;
     ArenaChunk *current, *first;
     Failure *failure;
+    struct Arena *parent; /* if there is one, the chunks come from it, and last as long as its contents */
 } Arena;
 
 typedef struct {

@@ -1,0 +1,17 @@
+/* How many registers a function may have. */
+#pragma once
+
+#include "mir/mir.h"
+
+/* Beyond these a work-group would not fit, or an attribute would be broken. */
+typedef struct {
+    unsigned vector_registers; /* VGPRs, together with AGPRs where they share a file */
+    unsigned sgprs;
+    unsigned most_waves; /* per SIMD, however few registers it has */
+} RegisterBudget;
+
+RegisterBudget register_budget(const MirFunction *mir);
+
+/* What counts against the budget, and its inverse. */
+unsigned vector_registers_for(const MirFunction *mir, unsigned vgprs, unsigned agprs);
+unsigned most_vgprs_beside(const MirFunction *mir, unsigned vector_registers, unsigned agprs);

@@ -1,0 +1,239 @@
+/* The allocator for one kind of register, shared by the files of this folder.
+ *
+ * It walks the blocks in order with a map of what each register holds. In SSA form a value is defined before it is
+ * used, so this colours the function with no interference graph. It works on single units: when a tuple's place is not
+ * free, units are moved aside, and when the file is full, the one needed last goes to memory. So it cannot fail. Where
+ * the maps at the two ends of an edge differ, moves are put on the edge.
+ *
+ * Moves are avoided by looking ahead. A unit that dies into a phi, a copy, an accumulator or a tuple shares a *root*
+ * with what it becomes; the first of such a chain plans a place for the root's whole tuple, and claims those registers
+ * against values that would still be in them when the next member of the chain is defined. */
+#pragma once
+
+#include "mir/liveness.h"
+#include "regalloc/regalloc.h"
+
+/* Registers are numbered from the first of their kind. Positions number blocks' starts, instructions and blocks' ends.
+ */
+enum { FILE_SIZE = 256, FILE_WORDS = FILE_SIZE / 64, NO_REGISTER = 0xffff };
+typedef uint32_t Position;
+
+typedef struct {
+    uint64_t words[FILE_WORDS];
+} Registers;
+
+typedef struct {
+    Position defined_at, end; /* the end is the last position at which it is live, or 0 if it is never used */
+    uint32_t root;            /* until its definition is reached going backwards, the root of what it dies into */
+    Position next_member;     /* where the chain's next member is defined, or 0 */
+    Position pending;         /* of a root: where its chain's next member is defined, or 0 */
+    Position chain_end;       /* of a root */
+    uint32_t constant;
+    uint16_t reg, last_reg; /* where it is now, and where it was most recently */
+    uint16_t planned;       /* of a tuple's first unit: one more than the register planned for it, or 0 */
+    bool is_dying : 1;      /* the current instruction is its last use */
+    bool is_examined : 1, follows_goals : 1; /* of a tuple's first unit: does it die whole into another? */
+    bool is_pinned_root : 1;                 /* of a tuple's first unit: a use needs it in the planned register */
+    bool suits_vcc : 1, needs_vcc : 1, gets_vcc : 1;
+    bool is_mutable : 1;
+    bool is_constant : 1, is_undefined : 1; /* so it need not be stored to be brought back */
+} UnitState;
+
+typedef struct {
+    uint32_t unit;
+    uint16_t reg;
+} Resident;
+
+typedef VECTOR(Resident) Residents;
+
+typedef struct {
+    Position start, end;
+    uint32_t pressure; /* the most units live at once; of a header, in its whole loop */
+    Residents at_entry, at_exit;
+    bool has_early_moves; /* those of one edge come before its branch */
+    bool has_leftovers;   /* P_UNDEFINED, or a copy of a register to itself */
+} BlockRecord;
+
+typedef struct {
+    Position position;
+    uint32_t unit;
+} Death;
+
+typedef struct {
+    Position position;
+    Registers clobbered;
+} CallPoint;
+
+typedef enum { TOUCHES_NOTHING, TOUCHES_REGISTERS, TOUCHES_FIXED_REGISTERS } Touch;
+
+typedef struct {
+    MirFunction *mir;
+    Arena *scratch;
+    OperandKind kind;
+    unsigned first_register;
+    Liveness liveness;
+    UnitState *units;
+    BlockRecord *blocks;
+    uint8_t *touches;        /* a Touch for each position */
+    VECTOR(Death) deaths;    /* the earliest last */
+    VECTOR(CallPoint) calls; /* the earliest last */
+    uint32_t pressure;
+    uint32_t *stamps, stamp;
+
+    unsigned limit, hard_limit; /* the first keeps the occupancy; it rises to the second rather than spill */
+    unsigned capacity;          /* how many registers can be given out before something must be evicted */
+    unsigned limit_step;
+    unsigned used;
+    uint32_t owners[FILE_SIZE], claims[FILE_SIZE];
+    Position next_uses[FILE_SIZE]; /* of the owners, or 0 if not worked out */
+    Registers occupied, usable, reserved, callee_saved;
+    Registers locked; /* read or written by the current instruction */
+
+    BlockId block;
+    Position position;
+    InstructionList *output; /* NULL at a block's entry, where changes to the map become moves on the edges */
+    struct Spiller *spiller; /* NULL until something is evicted */
+} Allocator;
+
+static inline bool is_allocated_here(const Allocator *allocator, Operand operand)
+{
+    return operand.kind == allocator->kind && operand.value;
+}
+
+static inline void add_registers(Registers *set, unsigned first, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        bit_set(set->words, first + i);
+}
+
+static inline void occupy(Allocator *allocator, uint32_t unit, unsigned reg)
+{
+    allocator->owners[reg] = unit;
+    allocator->next_uses[reg] = 0;
+    allocator->units[unit].reg = allocator->units[unit].last_reg = (uint16_t)reg;
+    bit_set(allocator->occupied.words, reg);
+}
+
+static inline void release(Allocator *allocator, unsigned reg)
+{
+    allocator->units[allocator->owners[reg]].reg = NO_REGISTER;
+    allocator->owners[reg] = 0;
+    bit_clear(allocator->occupied.words, reg);
+}
+
+static inline Operand unit_operand(const Allocator *allocator, uint32_t unit, unsigned reg)
+{
+    return (Operand){.value = unit, .reg = allocator->first_register + reg, .kind = allocator->kind, .size = 1};
+}
+
+/* The unit's place in the widest tuple that it is part of. */
+static inline uint32_t container_of(const MirFunction *mir, uint32_t unit)
+{
+    return mir->units.items[unit].view ? mir->units.items[unit].view : unit;
+}
+
+static inline uint32_t tuple_start(const MirFunction *mir, uint32_t unit)
+{
+    return unit - mir->units.items[unit].index;
+}
+
+/* The source that should share the first definition's registers, if one should. */
+static inline int sharing_source(const Instruction *instruction)
+{
+    const Description *description = describe(instruction->opcode);
+    if (instruction->tied)
+        return instruction->tied - 1;
+    if (instruction->opcode == P_COPY)
+        return 0;
+    return description->accumulating_form || description->flags & IS_MATRIX ? 2 : -1;
+}
+
+static inline bool is_leftover(const Instruction *instruction)
+{
+    return instruction->opcode == P_UNDEFINED ||
+           (instruction->opcode == P_COPY && is_register(instruction->sources[0]) &&
+            instruction->definitions[0].reg == instruction->sources[0].reg);
+}
+
+/* survey.c: lives, pressure and chains. */
+void survey_function(Allocator *allocator);
+Registers registers_of_kind(const Allocator *allocator, const RegisterSet *set);
+
+/* choose.c */
+void set_limit(Allocator *allocator, unsigned limit);
+void raise_limit(Allocator *allocator);
+void note_used(Allocator *allocator, unsigned first, unsigned count);
+unsigned count_free(const Allocator *allocator, const Registers *barred);
+unsigned find_free_register(const Allocator *allocator, uint32_t unit, const Registers *barred); /* or NO_REGISTER */
+unsigned planned_register(const Allocator *allocator, uint32_t root);                            /* or NO_REGISTER */
+/* Where an operand's units should be, outside `barred`. Other units may be in the way. */
+unsigned choose_for_use(Allocator *allocator, Operand operand, const Registers *barred);
+unsigned choose_for_definition(Allocator *allocator, Operand operand, unsigned hint, const Registers *barred);
+/* Gives free registers to a definition, and carries its chain on. */
+void define_units(Allocator *allocator, Operand operand, unsigned reg);
+
+/* assign.c */
+void assign_instructions(Allocator *allocator);
+/* Locks the registers, and moves out what is in them. */
+void clear_window(Allocator *allocator, unsigned first, unsigned size);
+void append_move(Allocator *allocator, InstructionList *list, uint32_t unit, unsigned to, unsigned from);
+
+/* blocks.c */
+void assign_blocks(Allocator *allocator);
+
+/* edges.c */
+void isolate_phi_sources(MirFunction *mir, KindSet kinds, const Liveness *liveness);
+void resolve_edges(Allocator *allocator);
+
+/* spill.c */
+Position next_use(Allocator *allocator, uint32_t unit);
+/* Frees a register outside `barred`: by raising the limit or, failing that, by evicting a unit. False if none can be.
+ */
+bool make_room(Allocator *allocator, const Registers *barred);
+void evict(Allocator *allocator, unsigned reg);
+/* Sees to it that the unit, which is in the register at this point of the block, can be reloaded later. */
+void save_unit(Allocator *allocator, InstructionList *list, BlockId block, uint32_t unit, unsigned reg);
+void reload_unit(Allocator *allocator, InstructionList *list, uint32_t unit, unsigned reg);
+
+/* slots.c. Until assign_slots, a slot is named by the unit that owns it, or by spare_slot(). */
+typedef uint32_t Slot;
+Slot slot_of(Allocator *allocator, uint32_t unit);
+Slot spare_slot(Allocator *allocator, unsigned index);
+void append_store(Allocator *allocator, InstructionList *list, Slot slot, unsigned reg);
+void append_load(Allocator *allocator, InstructionList *list, Slot slot, unsigned reg);
+/* Returns how many slots there are. P_SPILL and P_RELOAD then have a slot's number as their offset. */
+uint32_t assign_slots(Allocator *allocator);
+uint32_t slot_number(const Allocator *allocator, Slot slot);
+
+/* check.c */
+void check_allocation(const Allocator *allocator, uint32_t slots);
+
+typedef struct {
+    Slot slot;         /* 0 if it has none */
+    Position from, to; /* of a slot's owner: when it is needed */
+    bool is_stored_at_definition;
+    bool is_always_in_slot; /* a phi that the edges write to memory */
+} SpillState;
+
+typedef struct Spiller {
+    SpillState *units;
+    uint32_t unit_count, spare_slots;
+    uint32_t *first_use; /* by unit, into `uses` */
+    Position *uses;
+    struct Group *groups;
+} Spiller;
+
+Spiller *get_spiller(Allocator *allocator);
+void keep_phi_in_memory(Allocator *allocator, BlockId block, const MirPhi *phi, unsigned index);
+
+/* The register that a P_SPILL or P_RELOAD moves; of any other instruction, none. */
+static inline Operand spilled_operand(const Instruction *instruction)
+{
+    if (instruction->opcode == P_SPILL)
+        return instruction->sources[0];
+    return instruction->opcode == P_RELOAD ? instruction->definitions[0] : (Operand){0};
+}
+
+/* homes.c: turns the numbered slots into lanes of VGPRs, AGPRs or places in the frame. */
+void house_scalar_slots(MirFunction *mir, uint32_t slots);
+void house_vector_slots(MirFunction *mir, OperandKind kind, uint32_t slots, unsigned spare_agprs);

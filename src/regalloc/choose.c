@@ -1,0 +1,318 @@
+/* Which registers a value gets. */
+#include "isa/legality.h"
+#include "regalloc/allocator.h"
+
+enum {
+    COST_UNWELCOME = 1,   /* the frame would have to save it */
+    COST_CLAIMED = 2,     /* another chain may lose its place */
+    COST_TAKEN_LATER = 3, /* a later member of this chain may */
+    COST_CLOBBERED = 4,   /* a call would move it */
+    COST_MOVE = 8,
+    COST_TUPLE_MOVE = 20, /* of a unit that will have to rejoin its tuple */
+    COST_IMPOSSIBLE = 1 << 20,
+};
+
+/* A search for the place of a tuple, of which `size` units from `index` are wanted now. */
+typedef struct {
+    uint32_t tuple; /* its first unit, if its later members are to be reckoned with; or 0 */
+    unsigned tuple_size, index, size;
+    Operand operand;
+    Position end;
+    const Registers *barred, *avoided;
+    unsigned avoided_cost;
+} Request;
+
+void set_limit(Allocator *allocator, unsigned limit)
+{
+    allocator->limit = limit;
+    for (unsigned i = 0; i < FILE_WORDS; i++)
+        allocator->usable.words[i] = low_mask(limit - MINIMUM(limit, 64 * i)) & ~allocator->reserved.words[i];
+}
+
+void note_used(Allocator *allocator, unsigned first, unsigned count)
+{
+    if (allocator->kind != OPERAND_SGPR || first < REGISTER_VCC)
+        allocator->used = MAXIMUM(allocator->used, first + count);
+    else if (first <= REGISTER_VCC + 1)
+        allocator->mir->resources.uses_vcc = true;
+}
+
+static uint64_t free_word(const Allocator *allocator, unsigned word, const Registers *barred)
+{
+    return allocator->usable.words[word] & ~allocator->occupied.words[word] & ~barred->words[word];
+}
+
+unsigned count_free(const Allocator *allocator, const Registers *barred)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < FILE_WORDS; i++)
+        count += count_ones(free_word(allocator, i, barred));
+    return count;
+}
+
+static inline bool is_claimed_before(const Allocator *allocator, unsigned reg, uint32_t root, Position end)
+{
+    uint32_t claimant = allocator->claims[reg];
+    Position wanted = allocator->units[claimant].pending;
+    return claimant != root && wanted && wanted < end;
+}
+
+static unsigned present_cost(const Allocator *allocator, const Request *request, unsigned reg, uint32_t unit)
+{
+    uint32_t owner = allocator->owners[reg];
+    if (!bit_test(allocator->usable.words, reg) || bit_test(request->barred->words, reg))
+        return COST_IMPOSSIBLE;
+    if (owner == unit)
+        return 0;
+    unsigned cost = allocator->units[unit].reg == NO_REGISTER ? 0 : COST_MOVE;
+    if (owner) {
+        const Unit *place = &allocator->mir->units.items[container_of(allocator->mir, owner)];
+        cost += place->tuple_size > 1 ? COST_TUPLE_MOVE : COST_MOVE;
+    }
+    return cost;
+}
+
+static unsigned window_cost(const Allocator *allocator, const Request *request, unsigned base, unsigned bound)
+{
+    unsigned cost = 0;
+    for (unsigned i = 0; i < request->tuple_size && cost < bound; i++) {
+        unsigned reg = base + i;
+        uint32_t root = request->tuple ? request->tuple + i : 0, owner = allocator->owners[reg];
+        const UnitState *chain = &allocator->units[root];
+        if (i - request->index < request->size) {
+            uint32_t unit = unit_of(allocator->mir, request->operand, i - request->index);
+            cost += present_cost(allocator, request, reg, unit);
+            root = root ? root : allocator->units[unit].root;
+        } else if (!bit_test(allocator->usable.words, reg)) {
+            return COST_IMPOSSIBLE;
+        } else if (owner && allocator->units[owner].end > chain->pending && allocator->units[owner].root != root) {
+            cost += chain->pending ? COST_TAKEN_LATER : 0;
+        }
+        if (is_claimed_before(allocator, reg, root, request->tuple ? chain->chain_end : request->end))
+            cost += COST_CLAIMED;
+        if (bit_test(request->avoided->words, reg))
+            cost += request->avoided_cost;
+    }
+    return cost;
+}
+
+static Request make_request(const Allocator *allocator, Operand operand, uint32_t root, const Registers *barred)
+{
+    const Unit *place = &allocator->mir->units.items[root];
+    Request request = {
+        .tuple = root - place->index,
+        .tuple_size = root ? place->tuple_size : operand.size,
+        .index = place->index,
+        .size = operand.size,
+        .operand = operand,
+        .end = allocator->units[unit_of(allocator->mir, operand, 0)].end,
+        .barred = barred,
+        .avoided = &allocator->callee_saved,
+        .avoided_cost = COST_UNWELCOME,
+    };
+    if (allocator->calls.count && VECTOR_LAST(&allocator->calls).position < request.end) {
+        request.avoided = &VECTOR_LAST(&allocator->calls).clobbered;
+        request.avoided_cost = COST_CLOBBERED;
+    }
+    return request;
+}
+
+typedef struct {
+    unsigned base, cost;
+} Choice;
+
+static inline void consider(const Allocator *allocator, const Request *request, unsigned base, Choice *best)
+{
+    unsigned cost = window_cost(allocator, request, base, best->cost);
+    if (cost < best->cost)
+        *best = (Choice){base, cost};
+}
+
+static unsigned alignment_of(const Allocator *allocator, const Request *request)
+{
+    return request->tuple_size == 1 ? 1
+                                    : register_alignment(allocator->mir->target, allocator->kind, request->tuple_size);
+}
+
+/* Among the windows where the first unit that is wanted now finds its register free. */
+static Choice search_free_windows(const Allocator *allocator, const Request *request)
+{
+    Choice best = {NO_REGISTER, COST_IMPOSSIBLE};
+    unsigned misalignment = alignment_of(allocator, request) - 1;
+    for (unsigned word = 0; word < FILE_WORDS && best.cost; word++)
+        for (uint64_t bits = free_word(allocator, word, request->barred); bits && best.cost; bits &= bits - 1) {
+            unsigned base = 64 * word + trailing_zeros(bits) - request->index;
+            if (base < FILE_SIZE && !(base & misalignment) && base + request->tuple_size <= allocator->limit)
+                consider(allocator, request, base, &best);
+        }
+    return best;
+}
+
+static Choice search_all_windows(const Allocator *allocator, const Request *request)
+{
+    Choice best = {NO_REGISTER, COST_IMPOSSIBLE};
+    unsigned alignment = alignment_of(allocator, request);
+    for (unsigned base = 0; base + request->tuple_size <= allocator->limit && best.cost; base += alignment)
+        consider(allocator, request, base, &best);
+    return best;
+}
+
+/* Some window, even if others must make way or the limit must rise. */
+static unsigned insist(Allocator *allocator, const Request *request)
+{
+    for (;;) {
+        Choice choice = search_all_windows(allocator, request);
+        if (choice.base != NO_REGISTER)
+            return choice.base;
+        if (allocator->limit >= allocator->hard_limit)
+            fail(allocator->scratch->failure, 0, "an instruction's operands do not fit in the %u registers allowed",
+                 allocator->hard_limit);
+        raise_limit(allocator);
+    }
+}
+
+unsigned find_free_register(const Allocator *allocator, uint32_t unit, const Registers *barred)
+{
+    Request request = make_request(allocator, unit_operand(allocator, unit, 0), 0, barred);
+    Choice best = {NO_REGISTER, COST_IMPOSSIBLE};
+    unsigned least = allocator->units[unit].reg == NO_REGISTER ? 0 : COST_MOVE;
+    for (unsigned word = 0; word < FILE_WORDS; word++)
+        for (uint64_t bits = free_word(allocator, word, barred); bits && best.cost > least; bits &= bits - 1)
+            consider(allocator, &request, 64 * word + trailing_zeros(bits), &best);
+    return best.base;
+}
+
+static bool is_free(const Allocator *allocator, unsigned first, unsigned size, const Registers *barred)
+{
+    if (first + size > FILE_SIZE ||
+        (size > 1 && first % register_alignment(allocator->mir->target, allocator->kind, size)))
+        return false;
+    for (unsigned reg = first; reg < first + size; reg++)
+        if (!(free_word(allocator, reg / 64, barred) >> reg % 64 & 1))
+            return false;
+    return true;
+}
+
+unsigned planned_register(const Allocator *allocator, uint32_t root)
+{
+    unsigned planned = allocator->units[tuple_start(allocator->mir, root)].planned;
+    return planned ? planned - 1 + allocator->mir->units.items[root].index : NO_REGISTER;
+}
+
+static unsigned count_absent(const Allocator *allocator, Operand operand)
+{
+    unsigned absent = 0;
+    for (unsigned i = 0; i < operand.size; i++)
+        absent += allocator->units[unit_of(allocator->mir, operand, i)].reg == NO_REGISTER;
+    return absent;
+}
+
+static unsigned choose_anywhere(Allocator *allocator, Operand operand, const Registers *barred)
+{
+    for (unsigned absent = count_absent(allocator, operand); count_free(allocator, barred) < absent;)
+        if (!make_room(allocator, barred))
+            break;
+    Request request = make_request(allocator, operand, 0, barred);
+    Choice choice = search_free_windows(allocator, &request);
+    return choice.cost < COST_MOVE ? choice.base : insist(allocator, &request);
+}
+
+unsigned choose_for_use(Allocator *allocator, Operand operand, const Registers *barred)
+{
+    const UnitState *first = &allocator->units[unit_of(allocator->mir, operand, 0)];
+    /* What is brought back to where it was needs no move on the edges. */
+    if (count_absent(allocator, operand) == operand.size && is_free(allocator, first->last_reg, operand.size, barred))
+        return first->last_reg;
+    return choose_anywhere(allocator, operand, barred);
+}
+
+static void plan(Allocator *allocator, uint32_t tuple, unsigned base)
+{
+    allocator->units[tuple].planned = (uint16_t)(base + 1);
+    for (unsigned i = 0; i < allocator->mir->units.items[tuple].tuple_size; i++) {
+        Position rival = allocator->units[allocator->claims[base + i]].pending;
+        if (!rival || allocator->units[tuple + i].pending < rival)
+            allocator->claims[base + i] = tuple + i;
+    }
+}
+
+/* The common case: one register, for a value that becomes nothing else and crosses no call. */
+static unsigned choose_quickly(const Allocator *allocator, Position end, const Registers *barred)
+{
+    for (unsigned word = 0; word < FILE_WORDS; word++)
+        for (uint64_t bits = free_word(allocator, word, barred) & ~allocator->callee_saved.words[word]; bits;
+             bits &= bits - 1)
+            if (!is_claimed_before(allocator, 64 * word + trailing_zeros(bits), 0, end))
+                return 64 * word + trailing_zeros(bits);
+    return NO_REGISTER;
+}
+
+static unsigned plan_chain(Allocator *allocator, Operand operand, uint32_t root, unsigned hint, const Registers *barred)
+{
+    Request request = make_request(allocator, operand, root, barred);
+    if (request.index + request.size > request.tuple_size)
+        return NO_REGISTER;
+    Choice choice = {NO_REGISTER, COST_MOVE};
+    unsigned hinted = hint - request.index;
+    if (hinted < FILE_SIZE && hinted + request.tuple_size <= allocator->limit &&
+        hinted % alignment_of(allocator, &request) == 0)
+        consider(allocator, &request, hinted, &choice);
+    if (choice.cost > COST_CLAIMED)
+        choice = search_free_windows(allocator, &request);
+    if (choice.base == NO_REGISTER || !is_free(allocator, choice.base + request.index, operand.size, barred))
+        return NO_REGISTER;
+    plan(allocator, request.tuple, choice.base);
+    return choice.base + request.index;
+}
+
+static bool is_vcc_free(const Allocator *allocator, const Registers *barred)
+{
+    return !((allocator->occupied.words[REGISTER_VCC / 64] | barred->words[REGISTER_VCC / 64]) >> REGISTER_VCC % 64 &
+             3);
+}
+
+unsigned choose_for_definition(Allocator *allocator, Operand operand, unsigned hint, const Registers *barred)
+{
+    const UnitState *state = &allocator->units[operand.value];
+    if (state->gets_vcc && is_vcc_free(allocator, barred))
+        return REGISTER_VCC;
+    unsigned reg = planned_register(allocator, state->root);
+    if (reg != NO_REGISTER) {
+        if (is_free(allocator, reg, operand.size, barred))
+            return reg;
+    } else {
+        bool is_simple = allocator->mir->units.items[state->root].tuple_size == 1 && hint == NO_REGISTER &&
+                         !allocator->calls.count && operand.size == 1;
+        reg = is_simple ? choose_quickly(allocator, allocator->units[state->root].chain_end, barred) : NO_REGISTER;
+        reg = reg != NO_REGISTER ? reg : plan_chain(allocator, operand, state->root, hint, barred);
+        if (reg != NO_REGISTER)
+            return reg;
+    }
+    return is_free(allocator, hint, operand.size, barred) ? hint : choose_anywhere(allocator, operand, barred);
+}
+
+void define_units(Allocator *allocator, Operand operand, unsigned reg)
+{
+    const Unit *units = allocator->mir->units.items;
+    for (unsigned i = 0; i < operand.size; i++) {
+        const UnitState *state = &allocator->units[operand.value + i];
+        allocator->units[state->root].pending = state->next_member;
+        occupy(allocator, operand.value + i, reg + i);
+    }
+    note_used(allocator, reg, operand.size);
+    const UnitState *state = &allocator->units[operand.value];
+    if (reg + operand.size > allocator->limit)
+        return;
+    if (state->next_member && !allocator->units[state->root].planned && !units[state->root].index &&
+        units[state->root].tuple_size == operand.size)
+        plan(allocator, state->root, reg);
+    /* Only a loop's phi is the root of values that come after it. */
+    if (state->pending > allocator->position)
+        plan(allocator, operand.value, reg);
+}
+
+/* Once a step of occupancy is lost, the rest of the next one costs nothing. */
+void raise_limit(Allocator *allocator)
+{
+    set_limit(allocator, MINIMUM(allocator->limit + allocator->limit_step, allocator->hard_limit));
+}

@@ -1,0 +1,135 @@
+/* Turns copies between physical registers into moves, two registers at a time where the target can. */
+#include "isa/legality.h"
+#include "mir/budget.h"
+#include "regalloc/regalloc.h"
+
+typedef struct {
+    MirFunction *mir;
+    InstructionList list;
+    Instruction *pairable; /* the last instruction, if it is a move of one register made here */
+    unsigned go_between;   /* the VGPR through which values reach AGPRs that cannot take them directly, or 0 */
+} Lowering;
+
+static bool is_inline_pair(const Target *target, uint64_t bits)
+{
+    return (int64_t)bits == (int32_t)bits ? is_inline_constant(target, HOLDS_B64, bits)
+                                          : !(uint32_t)bits && is_inline_constant(target, HOLDS_F64, bits);
+}
+
+/* The operand that is both halves at once, or none. */
+static Operand pair_of(const Target *target, Operand low, Operand high)
+{
+    if (is_register(low) && is_register(high)) {
+        bool is_pair =
+            high.reg == low.reg + 1 && low.reg % 2 == 0 && (low.reg <= REGISTER_VCC || low.reg >= REGISTER_EXEC);
+        return is_pair ? physical_operand(low.reg, 2) : (Operand){0};
+    }
+    uint64_t bits = (uint64_t)high.value << 32 | low.value;
+    if (low.kind != OPERAND_CONSTANT || high.kind != OPERAND_CONSTANT)
+        return (Operand){0};
+    /* Targets differ in how they extend a literal, but not one that is positive. */
+    if (bits <= INT32_MAX || is_inline_pair(target, bits))
+        return (Operand){.kind = low.value || !high.value ? OPERAND_CONSTANT : OPERAND_CONSTANT_HIGH,
+                         .value = low.value ? low.value : high.value,
+                         .size = 2};
+    return (Operand){0};
+}
+
+/* Makes the last move also do this one. It reads both halves first, so neither may feed the other. */
+static bool pair_with_last(Lowering *lowering, Opcode opcode, Operand to, Operand from)
+{
+    const Target *target = lowering->mir->target;
+    Instruction *last = lowering->pairable;
+    Opcode wide = opcode == S_MOV_B32 ? S_MOV_B64 : opcode == V_MOV_B32 ? V_MOV_B64 : OPCODE_NONE;
+    if (!last || last->opcode != opcode || !wide || !has_opcode(target, wide) ||
+        (is_register(from) && from.reg == last->definitions[0].reg))
+        return false;
+    bool is_high = to.reg > last->definitions[0].reg;
+    Operand destination =
+        is_high ? pair_of(target, last->definitions[0], to) : pair_of(target, to, last->definitions[0]);
+    Operand source = is_high ? pair_of(target, last->sources[0], from) : pair_of(target, from, last->sources[0]);
+    if (!destination.kind || !source.kind)
+        return false;
+    last->opcode = wide;
+    last->definitions[0] = destination;
+    last->sources[0] = source;
+    lowering->pairable = NULL;
+    return true;
+}
+
+static Opcode move_opcode(const Target *target, Operand to, Operand from)
+{
+    bool is_unified = target_has(target, FEATURE_UNIFIED_AGPRS);
+    if (to.kind == OPERAND_SGPR)
+        return S_MOV_B32;
+    if (to.kind == OPERAND_VGPR)
+        return from.kind == OPERAND_AGPR ? V_ACCVGPR_READ_B32 : V_MOV_B32;
+    if (from.kind == OPERAND_AGPR)
+        return is_unified ? V_ACCVGPR_MOV_B32 : OPCODE_NONE;
+    bool is_direct = from.kind == OPERAND_VGPR || (from.kind == OPERAND_SGPR && is_unified) ||
+                     (is_constant(from) && is_inline_constant(target, HOLDS_B32, from.value));
+    return is_direct ? V_ACCVGPR_WRITE_B32 : OPCODE_NONE;
+}
+
+static void append_single_move(Lowering *lowering, Operand to, Operand from, Location location)
+{
+    MirFunction *mir = lowering->mir;
+    Opcode opcode = move_opcode(mir->target, to, from);
+    if (pair_with_last(lowering, opcode, to, from))
+        return;
+    lowering->pairable = append_operation(mir, &lowering->list, opcode, to, &from, 1);
+    lowering->pairable->location = location;
+}
+
+static void lower_copy(Lowering *lowering, const Instruction *copy)
+{
+    MirFunction *mir = lowering->mir;
+    Operand destination = copy->definitions[0], source = copy->sources[0];
+    if (destination.kind == OPERAND_SGPR && is_vector_register(source))
+        fail_bug(mir->arena->failure, "a copy from a vector register to a scalar one");
+    bool descends =
+        is_register(source) && source.reg < destination.reg && source.reg + destination.size > destination.reg;
+    for (unsigned step = 0; step < destination.size; step++) {
+        unsigned i = descends ? destination.size - 1 - step : step;
+        Operand to = physical_operand(destination.reg + i, 1), from = source;
+        if (is_register(source))
+            from = physical_operand(source.reg + i, 1);
+        else if (is_constant(source))
+            from = constant_operand((uint32_t)(constant_bits(copy, source) >> (i ? 32 : 0)));
+        if (!move_opcode(mir->target, to, from)) {
+            lowering->go_between =
+                lowering->go_between ? lowering->go_between : (unsigned)REGISTER_FIRST_VGPR + mir->resources.vgprs++;
+            append_single_move(lowering, physical_operand(lowering->go_between, 1), from, copy->location);
+            from = physical_operand(lowering->go_between, 1);
+        }
+        append_single_move(lowering, to, from, copy->location);
+    }
+}
+
+static void lower_block(Lowering *lowering, InstructionList *list)
+{
+    uint32_t first = 0;
+    while (first < list->count && list->items[first]->opcode != P_COPY)
+        first++;
+    if (first == list->count)
+        return;
+    lowering->list = (InstructionList){0};
+    VECTOR_RESERVE(lowering->mir->arena, &lowering->list, list->count + 4);
+    lowering->pairable = NULL;
+    FOR_EACH (instruction, list) {
+        if ((*instruction)->opcode == P_COPY) {
+            lower_copy(lowering, *instruction);
+            continue;
+        }
+        VECTOR_PUSH(lowering->mir->arena, &lowering->list, *instruction);
+        lowering->pairable = NULL;
+    }
+    *list = lowering->list;
+}
+
+void lower_copies(MirFunction *mir)
+{
+    Lowering lowering = {.mir = mir};
+    FOR_EACH (block, &mir->blocks)
+        lower_block(&lowering, &block->instructions);
+}

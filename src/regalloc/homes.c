@@ -1,0 +1,122 @@
+/* Where spilled values live: scalars in the lanes of VGPRs, and vectors in spare AGPRs or else in the frame. */
+#include "isa/legality.h"
+#include "mir/budget.h"
+#include "regalloc/allocator.h"
+
+enum { WIDEST_ACCESS = 4 };
+
+static InstructionList *list_of(MirBlock *block, unsigned index)
+{
+    return index < 2 ? &block->edge_moves[index] : &block->instructions;
+}
+
+/* The first of so many VGPRs above those in use that no call overwrites. */
+static unsigned find_lane_registers(const MirFunction *mir, unsigned count)
+{
+    RegisterSet clobbered = mir->reserved;
+    FOR_EACH (block, &mir->blocks)
+        FOR_EACH (instruction, &block->instructions) {
+            const RegisterSet *clobbers =
+                (*instruction)->opcode == P_CALL ? ((LongInstruction *)*instruction)->clobbers : NULL;
+            for (unsigned i = 0; clobbers && i < COUNT_OF(clobbered.words); i++)
+                clobbered.words[i] |= clobbers->words[i];
+        }
+    unsigned limit = most_vgprs_beside(mir, register_budget(mir).vector_registers, mir->resources.agprs);
+    for (unsigned reg = mir->resources.vgprs, run = 0; reg < limit; reg++) {
+        run = bit_test(clobbered.words, REGISTER_FIRST_VGPR + reg) ? 0 : run + 1;
+        if (run == count)
+            return reg + 1 - count;
+    }
+    fail(mir->arena->failure, 0, "too many uniform values are live at once: no %u VGPRs are free to hold them", count);
+}
+
+static void move_through_lane(const MirFunction *mir, Instruction *instruction)
+{
+    unsigned wave_size = mir->target->wave_size, slot = (unsigned)instruction->offset;
+    Operand holder = physical_operand(mir->first_lane_spill_vgpr + REGISTER_FIRST_VGPR + slot / wave_size, 1);
+    Operand lane = constant_operand(slot % wave_size), scalar = spilled_operand(instruction);
+    if (instruction->opcode == P_SPILL)
+        *instruction = (Instruction){.opcode = V_WRITELANE_B32,
+                                     .definition_count = 1,
+                                     .source_count = 3,
+                                     .definitions = {holder},
+                                     .sources = {scalar, lane, holder}};
+    else
+        *instruction = (Instruction){.opcode = V_READLANE_B32,
+                                     .definition_count = 1,
+                                     .source_count = 2,
+                                     .definitions = {scalar},
+                                     .sources = {holder, lane}};
+}
+
+void house_scalar_slots(MirFunction *mir, uint32_t slots)
+{
+    unsigned count = (unsigned)divide_up(slots, mir->target->wave_size);
+    mir->first_lane_spill_vgpr = (uint16_t)find_lane_registers(mir, count);
+    mir->lane_spill_vgpr_count = (uint16_t)count;
+    mir->resources.vgprs = (uint16_t)(mir->first_lane_spill_vgpr + count);
+    FOR_EACH (block, &mir->blocks)
+        for (unsigned i = 0; i < 3; i++)
+            FOR_EACH (instruction, list_of(block, i))
+                if (spilled_operand(*instruction).kind == OPERAND_SGPR) {
+                    mir->resources.sgpr_spills += (*instruction)->opcode == P_SPILL;
+                    move_through_lane(mir, *instruction);
+                }
+}
+
+static void move_through_agpr(Instruction *instruction, unsigned agpr)
+{
+    Operand holder = physical_operand(REGISTER_FIRST_AGPR + agpr, 1), spilled = spilled_operand(instruction);
+    bool stores = instruction->opcode == P_SPILL;
+    *instruction = (Instruction){.opcode = P_COPY,
+                                 .definition_count = 1,
+                                 .source_count = 1,
+                                 .definitions = {stores ? holder : spilled},
+                                 .sources = {stores ? spilled : holder}};
+}
+
+/* Widens the first access to cover the second, if that goes on where it ends. */
+static bool absorb(const MirFunction *mir, Instruction *first, const Instruction *second)
+{
+    Operand *wide = first->opcode == P_SPILL ? &first->sources[0] : &first->definitions[0];
+    if (first->opcode != second->opcode || wide->size == WIDEST_ACCESS ||
+        spilled_operand(second).reg != wide->reg + wide->size || second->offset != first->offset + 4 * wide->size ||
+        wide->reg % register_alignment(mir->target, wide->kind, wide->size + 1u) ||
+        !target_has(mir->target, FEATURE_ARCHITECTED_SCRATCH))
+        return false;
+    wide->size++;
+    return true;
+}
+
+static void house_in_list(MirFunction *mir, InstructionList *list, OperandKind kind, unsigned in_agprs)
+{
+    uint32_t kept = 0;
+    FOR_EACH (listed, list) {
+        Instruction *instruction = *listed;
+        if (spilled_operand(instruction).kind == kind) {
+            unsigned slot = (unsigned)instruction->offset;
+            mir->resources.vgpr_spills += instruction->opcode == P_SPILL;
+            instruction->offset = (int32_t)(mir->resources.frame_bytes + 4 * (slot - in_agprs));
+            if (slot < in_agprs)
+                move_through_agpr(instruction, mir->resources.agprs + slot);
+            else if (kept && absorb(mir, list->items[kept - 1], instruction))
+                continue;
+        }
+        list->items[kept++] = instruction;
+    }
+    list->count = kept;
+}
+
+void house_vector_slots(MirFunction *mir, OperandKind kind, uint32_t slots, unsigned spare_agprs)
+{
+    unsigned in_agprs = MINIMUM(slots, spare_agprs);
+    if (kind == OPERAND_AGPR && !target_has(mir->target, FEATURE_UNIFIED_AGPRS))
+        fail(mir->arena->failure, 0, "the matrix accumulators need more AGPRs than %s has", mir->target->name);
+    if (slots > in_agprs)
+        mir->resources.frame_bytes = (uint32_t)round_up(mir->resources.frame_bytes, 4);
+    FOR_EACH (block, &mir->blocks)
+        for (unsigned i = 0; i < 3; i++)
+            house_in_list(mir, list_of(block, i), kind, in_agprs);
+    mir->resources.agprs += in_agprs;
+    mir->resources.frame_bytes += 4 * (slots - in_agprs);
+}

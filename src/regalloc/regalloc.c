@@ -1,0 +1,122 @@
+/* Runs the allocator for each kind of register, within the limits that occupancy sets. */
+#include "mir/budget.h"
+#include "regalloc/allocator.h"
+
+/* Masks, and moves that have nowhere else to go. */
+enum { SCALAR_MARGIN = 12 };
+
+static void start(Allocator *allocator, MirFunction *mir, OperandKind kind)
+{
+    static const unsigned firsts[] = {[OPERAND_VGPR] = REGISTER_FIRST_VGPR, [OPERAND_AGPR] = REGISTER_FIRST_AGPR};
+    *allocator = (Allocator){.mir = mir, .scratch = mir->scratch, .kind = kind, .first_register = firsts[kind]};
+    allocator->reserved = registers_of_kind(allocator, &mir->reserved);
+    allocator->callee_saved = registers_of_kind(allocator, &mir->callee_saved);
+    allocator->liveness = find_liveness(mir, 1u << kind);
+    isolate_phi_sources(mir, 1u << kind, &allocator->liveness);
+    survey_function(allocator);
+}
+
+static void remove_leftovers(Allocator *allocator, BlockId id)
+{
+    MirBlock *block = mir_block(allocator->mir, id);
+    uint32_t kept = 0;
+    FOR_EACH (phi, &block->phis)
+        if (phi->result.kind != allocator->kind)
+            block->phis.items[kept++] = *phi;
+    block->phis.count = kept;
+    if (!allocator->blocks[id].has_leftovers)
+        return;
+    kept = 0;
+    FOR_EACH (instruction, &block->instructions)
+        if (!is_leftover(*instruction) || (*instruction)->definitions[0].kind != allocator->kind)
+            block->instructions.items[kept++] = *instruction;
+    block->instructions.count = kept;
+}
+
+/* Returns the number of slots that its spills take. */
+static uint32_t run(Allocator *allocator, unsigned limit, unsigned hard_limit, unsigned step)
+{
+    allocator->hard_limit = hard_limit;
+    allocator->limit_step = step;
+    set_limit(allocator, hard_limit);
+    allocator->capacity = count_free(allocator, &(Registers){0});
+    set_limit(allocator, MINIMUM(limit, hard_limit));
+    assign_blocks(allocator);
+    resolve_edges(allocator);
+    uint32_t slots = allocator->spiller ? assign_slots(allocator) : 0;
+    if (allocator->mir->is_checked)
+        check_allocation(allocator, slots);
+    for (BlockId id = ENTRY_BLOCK; id < allocator->mir->blocks.count; id++)
+        remove_leftovers(allocator, id);
+    return slots;
+}
+
+/* Scalar allocation comes later, but its spills take VGPRs. Their number is guessed here, generously. */
+static unsigned guess_lane_registers(const MirFunction *mir, const RegisterBudget *budget)
+{
+    unsigned deepest = 0, depth = 0;
+    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
+        const MirBlock *block = mir_block(mir, id);
+        depth -= depth && block->merges_lanes;
+        depth += VECTOR_LAST(&block->instructions)->opcode == P_BRANCH_LANES && depth < 16;
+        deepest = MAXIMUM(deepest, depth);
+    }
+    unsigned needed = mir->scalar_pressure + 2 * deepest * mask_size(mir->target) + SCALAR_MARGIN;
+    unsigned available = mir->resources.callees.count || mir->resources.has_indirect_calls ? 32 : budget->sgprs;
+    return needed <= available
+               ? 0
+               : (unsigned)divide_up(3 * (needed - available) / 2 + SCALAR_MARGIN, mir->target->wave_size);
+}
+
+static void allocate_agprs(MirFunction *mir, const RegisterBudget *budget, Allocator *allocator)
+{
+    start(allocator, mir, OPERAND_AGPR);
+    bool is_unified = target_has(mir->target, FEATURE_UNIFIED_AGPRS);
+    unsigned hard_limit =
+        MINIMUM(budget->vector_registers - (is_unified ? budget->vector_registers / 4 : 0), FILE_SIZE);
+    uint32_t slots = run(allocator, (unsigned)round_up(allocator->pressure, 4), hard_limit, 4);
+    mir->resources.agprs = (uint16_t)MAXIMUM(mir->resources.agprs, allocator->used);
+    if (slots)
+        house_vector_slots(mir, OPERAND_AGPR, slots, 0);
+}
+
+static unsigned count_spare_agprs(const MirFunction *mir, const RegisterBudget *budget, unsigned vgprs)
+{
+    if (!target_has(mir->target, FEATURE_AGPRS) || mir->source->signature->convention != CONVENTION_KERNEL ||
+        mir->resources.callees.count || mir->resources.has_indirect_calls)
+        return 0;
+    unsigned taken = target_has(mir->target, FEATURE_UNIFIED_AGPRS) ? (unsigned)round_up(vgprs, 4) : 0;
+    unsigned room = MINIMUM(budget->vector_registers - MINIMUM(taken, budget->vector_registers), FILE_SIZE);
+    return room - MINIMUM(room, mir->resources.agprs);
+}
+
+void allocate_vector_registers(MirFunction *mir)
+{
+    const Target *target = mir->target;
+    RegisterBudget budget = register_budget(mir);
+    Allocator allocator;
+    if (mir->has_agprs) {
+        isolate_phi_sources(mir, 1u << OPERAND_VGPR | 1u << OPERAND_AGPR, NULL);
+        allocate_agprs(mir, &budget, &allocator);
+    }
+    start(&allocator, mir, OPERAND_VGPR);
+    unsigned agprs = mir->resources.agprs, most = most_vgprs_beside(mir, budget.vector_registers, agprs);
+    unsigned set_aside = MINIMUM(guess_lane_registers(mir, &budget), most / 2) + (agprs != 0);
+    unsigned needed = vector_registers_for(mir, allocator.pressure + set_aside, agprs);
+    unsigned step = most_vgprs_beside(mir, vgprs_for_waves(target, MAXIMUM(waves_for_vgprs(target, needed), 1)), agprs);
+    uint32_t slots = run(&allocator, step - MINIMUM(step, set_aside), most - set_aside, target->vgpr_granule);
+    mir->resources.vgprs = (uint16_t)MAXIMUM(mir->resources.vgprs, allocator.used);
+    if (slots)
+        house_vector_slots(mir, OPERAND_VGPR, slots, count_spare_agprs(mir, &budget, mir->resources.vgprs + set_aside));
+}
+
+void allocate_scalar_registers(MirFunction *mir)
+{
+    Allocator allocator;
+    start(&allocator, mir, OPERAND_SGPR);
+    unsigned most = register_budget(mir).sgprs;
+    uint32_t slots = run(&allocator, most, most, 0);
+    mir->resources.sgprs = (uint16_t)MAXIMUM(mir->resources.sgprs, allocator.used);
+    if (slots)
+        house_scalar_slots(mir, slots);
+}

@@ -1,0 +1,326 @@
+/* One walk backwards that finds where units die, how many are live, and which of them would like the same register. */
+#include "isa/legality.h"
+#include "regalloc/allocator.h"
+
+typedef struct {
+    Allocator *allocator;
+    const MirFunction *mir;
+    UnitState *units;
+    BlockId block;
+    uint32_t live_count;
+    Position vcc_taken_at; /* by the earliest unit so far that gets it */
+    uint32_t live_needing_vcc;
+} Survey;
+
+Registers registers_of_kind(const Allocator *allocator, const RegisterSet *set)
+{
+    Registers registers;
+    memcpy(registers.words, set->words + allocator->first_register / 64, sizeof registers.words);
+    return registers;
+}
+
+static bool is_live(const Survey *survey, uint32_t unit)
+{
+    return survey->allocator->stamps[unit] == survey->block;
+}
+
+/* Whether all units of the tuple die into consecutive places of one other tuple. */
+static bool dies_whole(const Survey *survey, uint32_t first)
+{
+    const Unit *units = survey->mir->units.items;
+    uint32_t goal = survey->units[units[first].same].root, size = units[first].tuple_size;
+    if (!goal || units[goal].index + size > units[goal].tuple_size ||
+        units[goal].index % register_alignment(survey->mir->target, survey->allocator->kind, size))
+        return false;
+    for (uint32_t i = 1; i < size; i++)
+        if (survey->units[units[first + i].same].root != goal + i)
+            return false;
+    return true;
+}
+
+static inline uint32_t settle_root(const Survey *survey, uint32_t unit)
+{
+    uint32_t place = container_of(survey->mir, unit), goal = survey->units[unit].root;
+    UnitState *tuple = &survey->units[tuple_start(survey->mir, place)];
+    if (tuple->is_pinned_root)
+        return place;
+    if (survey->mir->units.items[place].tuple_size == 1)
+        return goal ? goal : unit;
+    if (!tuple->is_examined) {
+        tuple->is_examined = true;
+        tuple->follows_goals = dies_whole(survey, tuple_start(survey->mir, place));
+    }
+    return tuple->follows_goals ? goal : place;
+}
+
+static inline void join_chain(Survey *survey, uint32_t unit, uint32_t root, Position position)
+{
+    UnitState *state = &survey->units[unit], *chain = &survey->units[root];
+    state->root = root;
+    state->defined_at = position;
+    state->reg = state->last_reg = NO_REGISTER;
+    state->next_member = chain->pending;
+    chain->pending = position;
+    chain->chain_end = MAXIMUM(chain->chain_end, MAXIMUM(state->end, position));
+    survey->live_count -= is_live(survey, unit);
+    survey->allocator->stamps[unit] = 0;
+}
+
+/* The source's units, if this is their last use, would like to be where the result's will. */
+static void link_source(Survey *survey, Operand source, Operand result)
+{
+    if (!is_allocated_here(survey->allocator, source) || !is_allocated_here(survey->allocator, result))
+        return;
+    for (unsigned i = 0; i < MINIMUM(source.size, result.size); i++) {
+        uint32_t unit = unit_of(survey->mir, source, i);
+        if (!is_live(survey, unit) && !survey->units[unit].root)
+            survey->units[unit].root = survey->units[result.value + i].root;
+    }
+}
+
+static void pin_source(Survey *survey, Operand source)
+{
+    uint32_t unit = unit_of(survey->mir, source, 0), place = container_of(survey->mir, unit);
+    unsigned reg = source.reg - survey->allocator->first_register;
+    if (source.reg == REGISTER_VCC) {
+        survey->live_needing_vcc += !survey->units[unit].needs_vcc;
+        survey->units[unit].needs_vcc = true;
+    } else if (!is_live(survey, unit) && survey->mir->units.items[place].tuple_size == source.size &&
+               !survey->mir->units.items[place].index && !survey->units[place].is_pinned_root) {
+        survey->units[place].is_pinned_root = true;
+        survey->units[place].planned = (uint16_t)(reg + 1);
+        for (unsigned i = 0; i < source.size; i++)
+            survey->allocator->claims[reg + i] = place + i;
+    }
+}
+
+static inline void use_operand(Survey *survey, Operand operand, Position position)
+{
+    Allocator *allocator = survey->allocator;
+    for (unsigned i = 0; i < operand.size; i++) {
+        uint32_t unit = unit_of(survey->mir, operand, i);
+        if (is_live(survey, unit))
+            continue;
+        allocator->stamps[unit] = survey->block;
+        survey->live_count++;
+        survey->units[unit].end = MAXIMUM(survey->units[unit].end, position);
+        VECTOR_PUSH(allocator->scratch, &allocator->deaths, (Death){position, unit});
+    }
+}
+
+static void link_sources(Survey *survey, Instruction *instruction)
+{
+    if (UNLIKELY(instruction->marks & MARK_LONG)) {
+        const LongInstruction *whole = (const LongInstruction *)instruction;
+        for (unsigned i = 0; whole->ties && i < instruction->definition_count; i++)
+            if (whole->ties[i])
+                link_source(survey, whole->sources[whole->ties[i] - 1], whole->definitions[i]);
+        return;
+    }
+    int source = sharing_source(instruction);
+    if (source >= 0 && !(instruction->marks & MARK_UPDATES))
+        link_source(survey, instruction->sources[source], instruction->definitions[0]);
+}
+
+/* A lane mask in VCC lets a vector instruction take four bytes less. */
+static void note_vcc_wishes(Survey *survey, const Instruction *instruction)
+{
+    const Description *description = describe(instruction->opcode);
+    if (description->format != FORMAT_VALU)
+        return;
+    Operand masks[2] = {0};
+    unsigned last = instruction->definition_count - 1u;
+    if (last < MOST_DEFINITIONS && description->definitions[last].type == HOLDS_MASK)
+        masks[0] = instruction->definitions[last];
+    if (description->sources[2].type == HOLDS_MASK)
+        masks[1] = instruction->sources[2];
+    if ((!is_virtual(masks[0]) && !is_virtual(masks[1])) ||
+        !(legal_encodings(survey->mir->target, instruction).encodings & ~(1u << ENCODING_LONG)))
+        return;
+    for (unsigned i = 0; i < COUNT_OF(masks); i++)
+        if (is_virtual(masks[i]))
+            survey->units[unit_of(survey->mir, masks[i], 0)].suits_vcc = true;
+}
+
+/* Going backwards, taking each life that ends before the last one taken begins fits the most lives in. */
+static void award_vcc(Survey *survey, Operand definition, Position position)
+{
+    UnitState *state = &survey->units[definition.value];
+    survey->live_needing_vcc -= state->needs_vcc;
+    state->gets_vcc = state->needs_vcc || definition.reg == REGISTER_VCC ||
+                      (state->suits_vcc && !survey->live_needing_vcc && state->end <= survey->vcc_taken_at &&
+                       state->root == definition.value && definition.size == mask_size(survey->mir->target));
+    if (state->gets_vcc)
+        survey->vcc_taken_at = position;
+}
+
+static void note_constant(Survey *survey, const Instruction *instruction)
+{
+    Operand result = instruction->definitions[0], source = instruction->sources[0];
+    bool is_move = instruction->opcode == P_COPY || instruction->opcode == V_MOV_B32 ||
+                   instruction->opcode == S_MOV_B32 || instruction->opcode == S_MOV_B64;
+    bool is_undefined_result = instruction->opcode == P_UNDEFINED;
+    if ((!is_undefined_result && !(is_move && is_constant(source) && instruction->encoding <= ENCODING_LONG)) ||
+        !is_allocated_here(survey->allocator, result) || survey->units[result.value].is_mutable ||
+        instruction->marks & MARK_UPDATES || (!is_undefined_result && result.size > 2))
+        return;
+    for (unsigned i = 0; i < result.size; i++) {
+        survey->units[result.value + i].is_constant = true;
+        survey->units[result.value + i].is_undefined = is_undefined_result;
+        if (!is_undefined_result)
+            survey->units[result.value + i].constant = (uint32_t)(constant_bits(instruction, source) >> 32 * i);
+    }
+}
+
+static Touch find_touch(const Allocator *allocator, const Operand *operands, unsigned count, Touch touch)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (operands[i].kind == allocator->kind) {
+            bool is_fixed = operands[i].value && operands[i].reg != REGISTER_UNASSIGNED;
+            touch = is_fixed ? TOUCHES_FIXED_REGISTERS : MAXIMUM(touch, TOUCHES_REGISTERS);
+        }
+    return touch;
+}
+
+/* Returns the registers that the definitions take. */
+static uint32_t survey_definitions(Survey *survey, Instruction *instruction, Position position)
+{
+    const Operand *definitions = definitions_of(instruction);
+    uint32_t size = 0;
+    for (unsigned i = (instruction->marks & MARK_UPDATES) != 0; i < instruction->definition_count; i++) {
+        if (!is_allocated_here(survey->allocator, definitions[i]))
+            continue;
+        size += definitions[i].size;
+        for (uint32_t unit = definitions[i].value; unit < definitions[i].value + definitions[i].size; unit++)
+            join_chain(survey, unit, settle_root(survey, unit), position);
+        if (survey->allocator->kind == OPERAND_SGPR)
+            award_vcc(survey, definitions[i], position);
+    }
+    return size;
+}
+
+/* Returns the registers that the instruction needs. */
+static uint32_t survey_instruction(Survey *survey, Instruction *instruction, Position position)
+{
+    Allocator *allocator = survey->allocator;
+    const Operand *sources = sources_of(instruction), *definitions = definitions_of(instruction);
+    Touch touch = find_touch(allocator, definitions, instruction->definition_count,
+                             instruction->marks & MARK_LONG ? TOUCHES_FIXED_REGISTERS : TOUCHES_NOTHING);
+    allocator->touches[position] = touch = find_touch(allocator, sources, instruction->source_count, touch);
+    if (!touch)
+        return 0;
+    if (allocator->kind == OPERAND_SGPR)
+        note_vcc_wishes(survey, instruction);
+    uint32_t defined = survey_definitions(survey, instruction, position), needed = survey->live_count + defined;
+    if (instruction->source_count <= 1)
+        note_constant(survey, instruction);
+    link_sources(survey, instruction);
+    for (unsigned i = 0; i < instruction->source_count; i++) {
+        if (!is_allocated_here(allocator, sources[i]))
+            continue;
+        if (sources[i].reg != REGISTER_UNASSIGNED)
+            pin_source(survey, sources[i]);
+        use_operand(survey, sources[i], position);
+    }
+    if (instruction->marks & MARK_UPDATES && is_allocated_here(allocator, definitions[0])) {
+        use_operand(survey, definitions[0], position);
+        survey->units[definitions[0].value].is_mutable = true;
+    }
+    if (instruction->opcode == P_CALL && ((LongInstruction *)instruction)->clobbers)
+        VECTOR_PUSH(allocator->scratch, &allocator->calls,
+                    (CallPoint){position, registers_of_kind(allocator, ((LongInstruction *)instruction)->clobbers)});
+    bool keeps_sources = instruction->marks & MARK_EARLY_CLOBBER && !instruction->tied;
+    return MAXIMUM(needed, survey->live_count + (keeps_sources ? defined : 0));
+}
+
+/* A phi of one register that is fed from a wider tuple should sit in that tuple's place. */
+static uint32_t phi_root(const Survey *survey, const MirPhi *phi, unsigned index)
+{
+    const MirFunction *mir = survey->mir;
+    uint32_t root = settle_root(survey, phi->result.value + index);
+    if (mir->units.items[root].tuple_size > phi->result.size)
+        return root;
+    for (uint32_t i = mir_block(mir, survey->block)->predecessors.count; i--;) {
+        Operand source = phi->sources[i];
+        if (!is_allocated_here(survey->allocator, source))
+            continue;
+        uint32_t unit = unit_of(mir, source, index);
+        uint32_t place = survey->units[unit].defined_at ? survey->units[unit].root : unit;
+        place = mir->units.items[place].tuple_size > phi->result.size ? place : container_of(mir, unit);
+        if (mir->units.items[place].tuple_size > phi->result.size &&
+            (phi->result.size == 1 || unit_of(mir, source, 0) + 1 == unit_of(mir, source, 1)))
+            return place;
+    }
+    return root;
+}
+
+static void survey_phis(Survey *survey, Position position)
+{
+    FOR_EACH (phi, &mir_block(survey->mir, survey->block)->phis)
+        for (unsigned i = 0; is_allocated_here(survey->allocator, phi->result) && i < phi->result.size; i++)
+            join_chain(survey, phi->result.value + i, phi_root(survey, phi, i), position);
+}
+
+/* Over an edge back, the phi's own root is not known yet, and its register will be. */
+static void link_phi_sources(Survey *survey, unsigned edge)
+{
+    const Allocator *allocator = survey->allocator;
+    BlockId successor = mir_block(survey->mir, survey->block)->successors[edge];
+    FOR_EACH (phi, &mir_block(survey->mir, successor)->phis) {
+        Operand source = phi->sources[allocator->liveness.edge_index[survey->block][edge]];
+        if (!is_allocated_here(allocator, source) || !is_allocated_here(allocator, phi->result))
+            continue;
+        for (unsigned i = 0; i < source.size; i++) {
+            UnitState *state = &survey->units[unit_of(survey->mir, source, i)];
+            if (successor <= survey->block)
+                state->root = phi->result.value + i;
+            else if (!state->root && state->end <= allocator->blocks[successor].start)
+                state->root = survey->units[phi->result.value + i].root;
+        }
+    }
+}
+
+static void survey_block(Survey *survey, BlockId id, IndexVector *live)
+{
+    Allocator *allocator = survey->allocator;
+    const MirBlock *block = mir_block(survey->mir, id);
+    BlockRecord *record = &allocator->blocks[id];
+    survey->block = id;
+    list_live_out(survey->mir, &allocator->liveness, id, allocator->stamps, live);
+    FOR_EACH (unit, live)
+        survey->units[*unit].end = MAXIMUM(survey->units[*unit].end, record->end);
+    link_phi_sources(survey, 0);
+    link_phi_sources(survey, 1);
+    uint32_t pressure = survey->live_count = live->count;
+    for (uint32_t i = block->instructions.count; i--;) {
+        uint32_t needed = survey_instruction(survey, block->instructions.items[i], record->start + 1 + i);
+        pressure = MAXIMUM(pressure, needed);
+    }
+    survey_phis(survey, record->start);
+    record->pressure = MAXIMUM(record->pressure, pressure);
+    BlockRecord *around = &allocator->blocks[block->place.loop == id ? block->place.outer_loop : block->place.loop];
+    around->pressure = MAXIMUM(around->pressure, record->pressure);
+}
+
+void survey_function(Allocator *allocator)
+{
+    const MirFunction *mir = allocator->mir;
+    allocator->units = NEW_ZEROS(allocator->scratch, UnitState, mir->units.count);
+    allocator->stamps = NEW_ZEROS(allocator->scratch, uint32_t, mir->units.count);
+    allocator->blocks = NEW_ZEROS(allocator->scratch, BlockRecord, mir->blocks.count);
+    Position next = 1;
+    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
+        allocator->blocks[id].start = next;
+        allocator->blocks[id].end = next + mir_block(mir, id)->instructions.count + 1;
+        next = allocator->blocks[id].end + 1;
+    }
+    allocator->touches = NEW_ZEROS(allocator->scratch, uint8_t, next);
+    VECTOR_RESERVE(allocator->scratch, &allocator->deaths, mir->units.count);
+    VECTOR_PUSH(allocator->scratch, &allocator->deaths, (Death){0});
+    Survey survey = {.allocator = allocator, .mir = mir, .units = allocator->units, .vcc_taken_at = next};
+    IndexVector live = {0};
+    for (BlockId id = mir->blocks.count; --id;)
+        survey_block(&survey, id, &live);
+    allocator->pressure = allocator->blocks[0].pressure;
+    allocator->stamp = mir->blocks.count;
+}

@@ -1,0 +1,255 @@
+/* Hides latency without exceeding a budget of registers.
+ *
+ * The block's present order fits the budget, and is what the schedule falls back on. An instruction may overtake others
+ * if its results fit beside theirs: the profile of the pressure is kept up to date as instructions move. Loads and what
+ * they need overtake whenever they can; anything else only to fill a stall. */
+#include "schedule/scheduler.h"
+#include "support/heap.h"
+
+enum {
+    LOAD_WINDOW = 384,  /* how many instructions a load may overtake */
+    FILLER_WINDOW = 96, /* and one that fills a stall */
+    CANDIDATES = 6,     /* that are looked at for each step */
+    SHORT_STALL = 12,   /* tasks that wait longer are set aside meanwhile */
+    NO_TASK = UINT32_MAX,
+};
+
+#define FEATURE_ISSUES_EVERY_CYCLE FROM(GFX101)
+
+/* In the time that one vector instruction takes to issue: a cycle from gfx10 on, and four before. */
+static const struct {
+    uint16_t issue, latency;
+} timings[][2] = {
+    [COST_SCALAR] = {{1, 1}, {1, 2}},          [COST_FULL_RATE] = {{1, 1}, {1, 5}},
+    [COST_HALF_RATE] = {{2, 2}, {2, 6}},       [COST_QUARTER_RATE] = {{4, 4}, {4, 8}},
+    [COST_TRANSCENDENTAL] = {{4, 4}, {1, 10}}, [COST_DOUBLE] = {{1, 1}, {16, 22}},
+    [COST_MATRIX] = {{1, 4}, {1, 8}},          [COST_SCALAR_MEMORY] = {{1, 20}, {1, 40}},
+    [COST_LDS] = {{1, 20}, {1, 48}},           [COST_VECTOR_MEMORY] = {{1, 120}, {1, 320}},
+    [COST_CONTROL] = {{1, 1}, {1, 1}},
+};
+
+typedef struct {
+    Scheduler *scheduler;
+    Pressure budget;
+    unsigned generation;      /* the column of `timings` */
+    uint64_t *ready, *urgent; /* bit sets of tasks; the second is part of the first */
+    Heap stalled;
+    uint32_t first; /* the earliest task that is not done */
+    uint32_t now, matrix_free_at;
+    uint32_t blocked_until; /* no load fits until `first` gets here */
+} List;
+
+static unsigned matrix_time(const List *list, const Instruction *instruction)
+{
+    enum { WMMA_CYCLES = 16 };
+    unsigned passes = form_of(list->scheduler->mir->target, instruction->opcode)->passes;
+    return passes ? passes : WMMA_CYCLES;
+}
+
+static bool defines_mask(const Instruction *instruction)
+{
+    return describe(instruction->opcode)->format == FORMAT_VALU && instruction->definition_count &&
+           instruction->definitions[instruction->definition_count - 1].kind == OPERAND_SGPR &&
+           instruction->definitions[instruction->definition_count - 1].value;
+}
+
+static void make_ready(List *list, uint32_t task)
+{
+    bit_set(list->ready, task);
+    if (list->scheduler->tasks[task].is_urgent)
+        bit_set(list->urgent, task);
+}
+
+static void prepare_tasks(List *list)
+{
+    Scheduler *scheduler = list->scheduler;
+    for (uint32_t index = scheduler->count; index--;) {
+        const Instruction *instruction = scheduler->instructions[index];
+        const Description *description = describe(instruction->opcode);
+        Task *task = &scheduler->tasks[index];
+        task->latency = timings[description->cost][list->generation].latency;
+        if (description->cost == COST_MATRIX)
+            task->latency += matrix_time(list, instruction);
+        /* Its user should follow at once, or two masks will want VCC. */
+        if (defines_mask(instruction) || instruction->opcode == P_UNDEFINED)
+            task->latency = 0;
+        task->is_urgent |= is_memory_access(instruction) && instruction->definition_count;
+        task->waiting = task[1].first_predecessor - task->first_predecessor;
+        for (uint32_t i = task->first_predecessor; task->is_urgent && i < task[1].first_predecessor; i++) {
+            const Dependence *dependence = &scheduler->dependences.items[i];
+            scheduler->tasks[dependence->from].is_urgent |= dependence->carries_data;
+        }
+        if (!task->waiting)
+            make_ready(list, index);
+    }
+}
+
+static int highest(const int16_t *profile, uint32_t from, uint32_t to)
+{
+    int16_t most = 0;
+    for (uint32_t i = from; i < to; i++)
+        most = MAXIMUM(most, profile[i]);
+    return most;
+}
+
+static void add_to_profile(int16_t *profile, uint32_t from, uint32_t to, int16_t amount)
+{
+    for (uint32_t i = from; i < to; i++)
+        profile[i] = (int16_t)(profile[i] + amount);
+}
+
+/* Whether its results fit beside those of all that it would overtake. */
+static bool fits(const List *list, uint32_t task)
+{
+    const Scheduler *scheduler = list->scheduler;
+    const Instruction *instruction = scheduler->instructions[task];
+    if (task == list->first)
+        return true;
+    if (instruction->marks & MARK_LONG)
+        return false;
+    for (unsigned i = 0; i < instruction->definition_count; i++) {
+        Operand definition = instruction->definitions[i];
+        if (!is_virtual(definition))
+            continue;
+        int size = definition.size, bank = (int)bank_of(definition);
+        for (unsigned j = 0; j < instruction->source_count; j++) {
+            Operand source = instruction->sources[j];
+            for (unsigned k = 0; source.kind == definition.kind && source.value && k < source.size; k++)
+                size -= scheduler->units[unit_of(scheduler->mir, source, k)].uses == 1;
+        }
+        if (size > 0 && highest(scheduler->profile[bank], list->first, task) + size > (int)list->budget.banks[bank])
+            return false;
+    }
+    return true;
+}
+
+static uint32_t next_task(const uint64_t *set, uint32_t from, uint32_t end)
+{
+    for (uint64_t bits; from < end; from = (from | 63) + 1)
+        if ((bits = set[from / 64] >> from % 64))
+            return from + trailing_zeros(bits) < end ? from + trailing_zeros(bits) : NO_TASK;
+    return NO_TASK;
+}
+
+static uint32_t start_time(const List *list, uint32_t task)
+{
+    bool is_matrix =
+        list->matrix_free_at > list->now && describe(list->scheduler->instructions[task]->opcode)->cost == COST_MATRIX;
+    return MAXIMUM(list->scheduler->tasks[task].time, is_matrix ? list->matrix_free_at : 0);
+}
+
+static uint32_t choose_urgent(List *list)
+{
+    const Scheduler *scheduler = list->scheduler;
+    if (list->first < list->blocked_until)
+        return NO_TASK;
+    uint32_t end = MINIMUM(list->first + LOAD_WINDOW, scheduler->count), task = list->first;
+    for (unsigned i = 0; i < CANDIDATES && (task = next_task(list->urgent, task, end)) != NO_TASK; i++, task++) {
+        if (start_time(list, task) > list->now)
+            continue;
+        if (fits(list, task))
+            return task;
+        list->blocked_until = list->first + 1 + (task - list->first) / 8;
+        break;
+    }
+    return NO_TASK;
+}
+
+/* The first task that can start now, or else the one that can start soonest. */
+static uint32_t choose_filler(const List *list)
+{
+    const Scheduler *scheduler = list->scheduler;
+    uint32_t end = MINIMUM(list->first + FILLER_WINDOW, scheduler->count);
+    uint32_t best = list->first, soonest = start_time(list, best), task = best;
+    for (unsigned i = 0;
+         soonest > list->now && i < CANDIDATES && (task = next_task(list->ready, task + 1, end)) != NO_TASK; i++)
+        if (start_time(list, task) < soonest && !defines_mask(scheduler->instructions[task]) && fits(list, task)) {
+            best = task;
+            soonest = start_time(list, task);
+        }
+    return best;
+}
+
+/* Its results now live from here, and its last uses end here. */
+static void update_profile(List *list, uint32_t task)
+{
+    Scheduler *scheduler = list->scheduler;
+    Instruction *instruction = scheduler->instructions[task];
+    const Operand *sources = sources_of(instruction), *definitions = definitions_of(instruction);
+    int16_t change[BANK_COUNT] = {0};
+    for (unsigned i = 0; task != list->first && i < instruction->definition_count; i++)
+        if (is_virtual(definitions[i]))
+            change[bank_of(definitions[i])] += definitions[i].size;
+    for (unsigned i = 0; i < instruction->source_count; i++)
+        for (unsigned j = 0; is_virtual(sources[i]) && j < sources[i].size; j++) {
+            UnitFacts *facts = &scheduler->units[unit_of(scheduler->mir, sources[i], j)];
+            if (--facts->uses)
+                continue;
+            change[bank_of(sources[i])]--;
+            if (facts->last_use > task + 1)
+                add_to_profile(scheduler->profile[bank_of(sources[i])], task, facts->last_use - 1, -1);
+        }
+    for (unsigned bank = 0; task != list->first && bank < BANK_COUNT; bank++)
+        if (change[bank])
+            add_to_profile(scheduler->profile[bank], list->first, task, change[bank]);
+}
+
+static void release_successors(List *list, uint32_t index, uint32_t start)
+{
+    Scheduler *scheduler = list->scheduler;
+    const Task *task = &scheduler->tasks[index];
+    for (uint32_t i = task->first_successor; i; i = scheduler->dependences.items[i].next) {
+        const Dependence *dependence = &scheduler->dependences.items[i];
+        Task *successor = &scheduler->tasks[dependence->to];
+        if (dependence->carries_data)
+            successor->time = MAXIMUM(successor->time, start + task->latency);
+        if (--successor->waiting)
+            continue;
+        if (successor->time > list->now + SHORT_STALL)
+            heap_push(scheduler->mir->scratch, &list->stalled, (uint64_t)successor->time << 32 | dependence->to);
+        else
+            make_ready(list, dependence->to);
+    }
+}
+
+static void issue(List *list, uint32_t task)
+{
+    Scheduler *scheduler = list->scheduler;
+    const Instruction *instruction = scheduler->instructions[task];
+    unsigned cost = describe(instruction->opcode)->cost;
+    uint32_t start = MAXIMUM(list->now, start_time(list, task));
+    list->now = start + timings[cost][list->generation].issue;
+    if (cost == COST_MATRIX)
+        list->matrix_free_at = start + matrix_time(list, instruction);
+    update_profile(list, task);
+    scheduler->tasks[task].is_done = true;
+    bit_clear(list->ready, task);
+    bit_clear(list->urgent, task);
+    release_successors(list, task, start);
+    while (scheduler->tasks[list->first].is_done)
+        list->first++;
+    while (list->stalled.count && list->stalled.items[0] >> 32 <= list->now + SHORT_STALL) {
+        uint32_t woken = (uint32_t)heap_pop(&list->stalled);
+        if (!scheduler->tasks[woken].is_done)
+            make_ready(list, woken);
+    }
+}
+
+void order_for_latency(Scheduler *scheduler, Pressure budget)
+{
+    uint32_t words = scheduler->count / 64 + 1;
+    List list = {
+        .scheduler = scheduler,
+        .budget = budget,
+        .generation = target_has(scheduler->mir->target, FEATURE_ISSUES_EVERY_CYCLE),
+        .ready = NEW_ZEROS(scheduler->mir->scratch, uint64_t, words),
+        .urgent = NEW_ZEROS(scheduler->mir->scratch, uint64_t, words),
+    };
+    prepare_tasks(&list);
+    for (uint32_t done = 0; done < scheduler->count; done++) {
+        uint32_t task = choose_urgent(&list);
+        task = task != NO_TASK ? task : choose_filler(&list);
+        scheduler->order[done] = scheduler->instructions[task];
+        issue(&list, task);
+    }
+}

@@ -1,0 +1,80 @@
+/* What the files of this folder share. They work on one block at a time, where an instruction is known by its index. */
+#pragma once
+
+#include "mir/liveness.h"
+#include "schedule/schedule.h"
+
+enum { BANK_SCALAR, BANK_VECTOR, BANK_ACCUMULATOR, BANK_COUNT };
+
+static inline unsigned bank_of(Operand operand)
+{
+    return operand.kind - OPERAND_SGPR;
+}
+
+typedef struct {
+    uint32_t banks[BANK_COUNT];
+} Pressure;
+
+typedef struct {
+    uint32_t from, to;
+    uint32_t next; /* the next one from the same instruction, or 0 */
+    bool carries_data;
+} Dependence;
+
+typedef struct {
+    uint32_t first_successor;   /* a list of dependences */
+    uint32_t first_predecessor; /* those to it run from here to the next task's first */
+    uint32_t waiting;           /* for how many others it still waits */
+    uint32_t time;              /* at which its operands are ready */
+    uint32_t last_successor;    /* so that a dependence is not listed twice */
+    uint16_t latency;
+    bool is_urgent; /* a load, or something that one needs */
+    bool is_done;
+} Task;
+
+typedef struct {
+    uint32_t epoch;    /* the rest holds if this is the scheduler's */
+    uint32_t definer;  /* one more than its index, or 0 */
+    uint32_t last_use; /* one more than its index; beyond the block if it is live out */
+    uint32_t uses;     /* that are not scheduled yet */
+} UnitFacts;
+
+typedef struct {
+    MirFunction *mir;
+    Liveness liveness;
+    uint32_t *stamps;
+    IndexVector live_out;
+    UnitFacts *units;
+    uint32_t epoch;
+
+    Instruction **instructions;
+    uint32_t count;               /* without the terminator, which stays last */
+    int16_t *profile[BANK_COUNT]; /* the registers needed at each instruction, up to INT16_MAX */
+    Task *tasks;
+    VECTOR(Dependence) dependences;
+    Instruction **order; /* the new one */
+} Scheduler;
+
+static inline UnitFacts *facts_of(const Scheduler *scheduler, uint32_t unit)
+{
+    UnitFacts *facts = &scheduler->units[unit];
+    if (facts->epoch != scheduler->epoch)
+        *facts = (UnitFacts){.epoch = scheduler->epoch};
+    return facts;
+}
+
+static inline bool is_memory_access(const Instruction *instruction)
+{
+    unsigned cost = describe(instruction->opcode)->cost;
+    return cost == COST_SCALAR_MEMORY || cost == COST_LDS || cost == COST_VECTOR_MEMORY;
+}
+
+/* pressure.c. Measuring fills in the profile and the units' facts, which the others need. */
+Pressure measure_pressure(Scheduler *scheduler);
+void order_for_pressure(Scheduler *scheduler);
+
+/* dependences.c */
+void find_dependences(Scheduler *scheduler);
+
+/* latency.c */
+void order_for_latency(Scheduler *scheduler, Pressure budget);
