@@ -1,5 +1,22 @@
 #include "fold/words.h"
 
+static OutputModifier output_modifier_for(Type type, uint64_t factor)
+{
+    return factor == float_of(type, 2)     ? OUTPUT_TIMES_2
+           : factor == float_of(type, 4)   ? OUTPUT_TIMES_4
+           : factor == float_of(type, 0.5) ? OUTPUT_HALVED
+                                           : OUTPUT_UNCHANGED;
+}
+
+bool rule_scales_inline_sum(const Match *match, uint64_t factor, uint64_t addend)
+{
+    Type type = rule_type(match, match->root);
+    if (!output_modifier_for(type, factor) || rule_inline(match, match->root, addend))
+        return false;
+    uint64_t quotient = float_divide(type, addend, factor);
+    return rule_inline(match, match->root, quotient) && float_class(type, quotient) & CLASS_NORMAL;
+}
+
 bool rule_literal_costs(const Match *match, Value multiply_add)
 {
     Value factor = operand(match->function, multiply_add, 0);
@@ -72,6 +89,15 @@ Value rule_clamped(Match *match, Value value)
 Value rule_scaled(Match *match, Value value, OutputModifier modifier)
 {
     return with_flags(match, value, modifier << OUTPUT_MODIFIER_SHIFT);
+}
+
+Value rule_scaled_sum(Match *match, Value multiply_add, uint64_t factor, uint64_t addend)
+{
+    Function *function = match->function;
+    Type type = type_of(function, multiply_add);
+    NodeHead head = {IR_FADD, output_modifier_for(type, factor) << OUTPUT_MODIFIER_SHIFT, type, {0}};
+    Value quotient = constant(function, type, float_divide(type, addend, factor));
+    return build_node(&match->simplifier->builder, head, VALUES(operand(function, multiply_add, 0), quotient));
 }
 
 Value rule_clamped_copy(Match *match, Value value)

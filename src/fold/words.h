@@ -152,22 +152,9 @@ static inline bool rule_inline(const Match *match, Value value, uint64_t bits)
     return is_inline_constant(match->function->target, holds, bits);
 }
 
-/* The quotient of two constants of the root's type. */
-static inline uint64_t rule_quotient(const Match *match, uint64_t dividend, double divisor)
-{
-    Type type = rule_type(match, match->root);
-    return float_divide(type, dividend, float_of(type, divisor));
-}
-
 static inline bool rule_less(const Match *match, uint64_t a, uint64_t b)
 {
     return float_compare(rule_type(match, match->root), a, b) == IF_LESS;
-}
-
-/* Whether the constant of the root's type is inline, and a normal number. */
-static inline bool rule_is_addend(const Match *match, uint64_t bits)
-{
-    return rule_inline(match, match->root, bits) && float_class(rule_type(match, match->root), bits) & CLASS_NORMAL;
 }
 
 /* Of f32 constants: whether one is a normal, positive power of two, and which. */
@@ -187,6 +174,10 @@ static inline bool rule_is_logic(const Match *match, Value value)
     return (rule_is(match, value, IR_AND) || rule_is(match, value, IR_XOR)) && rule_dies(match, value);
 }
 
+/* Whether an output modifier can multiply by the factor, and the addend is a literal that dividing by it makes inline.
+ */
+bool rule_scales_inline_sum(const Match *match, uint64_t factor, uint64_t addend);
+
 /* Whether x * k + c, for an inline k and a literal c, needs a move or a long encoding with a literal. */
 bool rule_literal_costs(const Match *match, Value multiply_add);
 
@@ -199,6 +190,7 @@ bool rule_takes_output_modifier(const Match *match, Value value);
 /* These build. The first two give the value's operation again, with that done to its result. */
 Value rule_clamped(Match *match, Value value);
 Value rule_scaled(Match *match, Value value, OutputModifier modifier);
+Value rule_scaled_sum(Match *match, Value multiply_add, uint64_t factor, uint64_t addend);
 Value rule_clamped_copy(Match *match, Value value);
 Value rule_field(Match *match, Value value, uint64_t offset, uint64_t width); /* a UBFE that stays one */
 Value rule_field_at(Match *match, Value value, Value offset, uint64_t width);

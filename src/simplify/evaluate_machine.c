@@ -221,7 +221,9 @@ static uint64_t evaluate_steps(Steps *steps, NodeHead head, uint64_t a, uint64_t
             continue;
         steps->type = row->type;
         uint64_t inner = step(steps, row->inner, a, b);
-        return row->outer ? step(steps, row->outer, inner, c) : inner;
+        /* Some targets leave the high half of a 16-bit result as it was. */
+        uint64_t undefined_bits = low_mask(type_bits(head.type)) & ~low_mask(type_bits(row->type));
+        return (row->outer ? step(steps, row->outer, inner, c) : inner) | undefined_bits;
     }
     for (unsigned predicate = 0; predicate < COUNT_OF(compares_of_16_bits); predicate++) {
         if (compares_of_16_bits[predicate] != opcode)

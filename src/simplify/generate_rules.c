@@ -214,6 +214,13 @@ static char *flags_code(const char *list)
     return code;
 }
 
+/* nnan and ninf speak of the operands too, so they do not pass to an operation that has others. */
+static char *inherited_flags(const Term *term)
+{
+    bool has_other_operands = is_machine(term) || is_named(term, " select copysign clamp ");
+    return flags_code(has_other_operands ? "root FAST_MATH_FLAGS ~NO_NANS ~NO_INFINITIES" : "root FAST_MATH_FLAGS");
+}
+
 static char *build_constant(const Writer *writer, const Term *term, const char *type)
 {
     if (term->type)
@@ -275,7 +282,7 @@ static char *build_operation(Writer *writer, const Term *term, const char *expec
                 writer, build_constant(writer, term->operands[i], constant_operand_type(term, i, type, sibling_type)));
         list = format("%s%s%s", list, i ? ", " : "", sources[i]);
     }
-    const char *flags = term->flags ? flags_code(term->flags) : is_outermost ? flags_code("root FAST_MATH_FLAGS") : "0";
+    const char *flags = term->flags ? flags_code(term->flags) : is_outermost ? inherited_flags(term) : "0";
     return name_result(writer, format("emit_node(match->simplifier, (NodeHead){%s, %s, %s, {%s}}, VALUES(%s))",
                                       operation_code(term), flags, type,
                                       term->immediate ? translate(writer, term->immediate) : "0", list));
