@@ -69,7 +69,7 @@ static bool absorb_piece(Instruction *user, unsigned index, Piece piece)
         (user->encoding == ENCODING_SDWA && (index > 1 || user->control.sdwa.sources[index])))
         return false;
     *source = piece.whole;
-    if ((holds_16_bits(type) || source->modifiers & MODIFIER_MIX_F16) && piece.select >= SELECT_WORD_0 &&
+    if ((is_16_bit_type(type) || source->modifiers & MODIFIER_MIX_F16) && piece.select >= SELECT_WORD_0 &&
         user->encoding != ENCODING_SDWA) {
         source->modifiers |= piece.select == SELECT_WORD_1 ? MODIFIER_SELECT_HIGH : 0;
         return true;
@@ -250,7 +250,7 @@ static void count_use(Absorber *absorber, Operand source)
 static void make_offers(Absorber *absorber, Instruction *user, BlockId block)
 {
     const MirFunction *mir = absorber->mir;
-    bool is_candidate = is_vector_alu(describe(user->opcode)) && !(user->marks & MARK_FIXED);
+    bool is_candidate = is_vector_arithmetic(describe(user->opcode)) && !(user->marks & MARK_FIXED);
     for (unsigned i = 0; i < user->source_count; i++) {
         Operand source = sources_of(user)[i];
         count_use(absorber, source);

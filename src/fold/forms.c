@@ -3,17 +3,15 @@
 
 enum { TIED_COST = 2, VCC_COST = 2 };
 
-/* The same multiply-add with its addend in its result's register, or with a literal factor or addend. */
+/* The same multiply-add with a literal factor, or a literal addend. */
 typedef struct {
-    uint16_t general, accumulating, literal_factor, literal_addend;
+    uint16_t general, literal_factor, literal_addend;
 } MultiplyAdd;
 
 static const MultiplyAdd multiply_adds[] = {
-    {V_FMA_F32, V_FMAC_F32, V_FMAMK_F32, V_FMAAK_F32}, {V_MAD_F32, V_MAC_F32, V_MADMK_F32, V_MADAK_F32},
-    {V_FMA_F16, V_FMAC_F16, V_FMAMK_F16, V_FMAAK_F16}, {V_MAD_F16, V_MAC_F16, V_MADMK_F16, V_MADAK_F16},
-    {V_FMA_F64, V_FMAC_F64, V_FMAMK_F64, V_FMAAK_F64}, {V_FMA_DX9_ZERO_F32, V_FMAC_DX9_ZERO_F32, 0, 0},
-    {V_MAD_LEGACY_F32, V_MAC_LEGACY_F32, 0, 0},        {V_DOT2_F32_F16, V_DOT2ACC_F32_F16, 0, 0},
-    {S_FMAC_F32, 0, S_FMAMK_F32, S_FMAAK_F32},
+    {V_FMA_F32, V_FMAMK_F32, V_FMAAK_F32}, {V_MAD_F32, V_MADMK_F32, V_MADAK_F32},
+    {V_FMA_F16, V_FMAMK_F16, V_FMAAK_F16}, {V_MAD_F16, V_MADMK_F16, V_MADAK_F16},
+    {V_FMA_F64, V_FMAMK_F64, V_FMAAK_F64}, {S_FMAC_F32, S_FMAMK_F32, S_FMAAK_F32},
 };
 
 /* The same result from the negative or the complement of source 1. */
@@ -30,16 +28,8 @@ static const Opposite opposites[] = {
 
 void set_constant(Instruction *instruction, unsigned index, uint64_t bits, unsigned size)
 {
-    Operand operand = constant_operand((uint32_t)bits);
-    operand.size = size;
-    if (size > 1 && (int64_t)bits != (int32_t)bits) {
-        operand.kind = operand.value ? OPERAND_CONSTANT_WIDE : OPERAND_CONSTANT_HIGH;
-        if (operand.value)
-            instruction->offset = (int32_t)(bits >> 32);
-        else
-            operand.value = (uint32_t)(bits >> 32);
-    }
-    instruction->sources[index] = operand;
+    instruction->sources[index] =
+        size > 1 ? wide_constant_operand(instruction, bits) : constant_operand((uint32_t)bits);
 }
 
 bool is_literal(const Target *target, const Instruction *instruction, unsigned index)
@@ -53,7 +43,7 @@ bool is_literal(const Target *target, const Instruction *instruction, unsigned i
 
 static unsigned bits_held(OperandType type)
 {
-    return holds_16_bits(type) ? 16 : type == HOLDS_B64 || type == HOLDS_F64 ? 64 : 32;
+    return is_16_bit_type(type) ? 16 : is_64_bit_type(type) ? 64 : 32;
 }
 
 static void normalise_scalar(Instruction *instruction, unsigned index, OperandType type)
@@ -77,8 +67,14 @@ static void normalise_pair(const Target *target, Instruction *instruction, unsig
     uint64_t low = halves[!!(modifiers & MODIFIER_SELECT_HIGH)] ^ (modifiers & MODIFIER_NEG ? sign : 0);
     uint64_t high = halves[!(modifiers & MODIFIER_HIGH_FROM_LOW)] ^ (modifiers & MODIFIER_NEG_HIGH ? sign : 0);
     set_constant(instruction, index, high << width | low, size);
-    if (describe(instruction->opcode)->format != FORMAT_VOP3P || describe(instruction->opcode)->flags & IS_DOT_PRODUCT)
+    if (describe(instruction->opcode)->format != FORMAT_VOP3P ||
+        describe(instruction->opcode)->flags & IS_DOT_PRODUCT || !(low | high))
         return;
+    if (size == 1 && !low && high && is_inline_constant(target, type, high)) {
+        set_constant(instruction, index, high, size);
+        instruction->sources[index].modifiers = MODIFIER_SELECT_HIGH | MODIFIER_HIGH_FROM_LOW;
+    }
+
     if (low != high && !(description->modifiers & MODIFIER_NEG_HIGH && low == (high ^ sign)))
         return;
     /* One half serves for both. That makes it inline, or saves a register. */
@@ -123,7 +119,7 @@ static void propose(const Target *target, const Instruction *form, Choice *best)
         return;
     Legality legality = legal_encodings(target, form);
     const Description *description = describe(form->opcode);
-    bool is_only_short = legality.encodings == 1 << ENCODING_PLAIN && is_vector_alu(description);
+    bool is_only_short = legality.encodings == 1 << ENCODING_PLAIN && is_vector_arithmetic(description);
     /* Where short forms name halves, they reach only half of the registers, and allocation does not know it. */
     if (!legality.encodings || (is_only_short && form_of(target, form->opcode)->halves)) {
         if (best->cost == ILLEGAL_COST && best->legality.obstacle == OBSTACLE_NO_SUCH_INSTRUCTION)
@@ -186,12 +182,15 @@ static void propose_multiply_adds(const Target *target, const Instruction *instr
         form.opcode = row->literal_factor;
         propose(target, &form, best);
     }
-    /* Where the general form is legal, it is shrunk after allocation if the registers allow. */
-    if (best->cost == ILLEGAL_COST) {
-        form.opcode = row->accumulating;
-        form.tied = 3;
-        propose_best_order(target, &form, best);
-    }
+}
+
+/* Where the general form is legal, it is shrunk after allocation if the registers allow. */
+static void propose_accumulating(const Target *target, const Instruction *instruction, Choice *best)
+{
+    Instruction form = *instruction;
+    form.opcode = describe(form.opcode)->accumulating_form;
+    form.tied = 3;
+    propose_best_order(target, &form, best);
 }
 
 static void propose_opposite(const Target *target, const Instruction *instruction, unsigned index, Choice *best)
@@ -253,6 +252,8 @@ void choose_form(const Target *target, const Instruction *instruction, Choice *c
         return;
     if (instruction->source_count == 3)
         propose_multiply_adds(target, instruction, choice);
+    if (choice->cost == ILLEGAL_COST && describe(instruction->opcode)->accumulating_form)
+        propose_accumulating(target, instruction, choice);
     for (unsigned i = 0; i < instruction->source_count; i++) {
         if (!is_constant(instruction->sources[i]) || !is_literal(target, instruction, i))
             continue;

@@ -1,7 +1,9 @@
 /* The ways to write one operation on given operands, and the cheapest of them that is legal. */
 #pragma once
 
+#include "isa/layout.h"
 #include "isa/legality.h"
+#include "isa/operand_code.h"
 
 /* Costs are in bytes of code, to which an instruction adds a charge for the time that it takes to issue. */
 enum { WORD_COST = 4, ISSUE_COST = 6, ILLEGAL_COST = 1000 };
@@ -24,16 +26,6 @@ void pin_lane_masks(const Target *target, Choice *choice);
 
 /* Makes the source the constant of 32 or 64 bits. */
 void set_constant(Instruction *instruction, unsigned index, uint64_t bits, unsigned size);
-
-static inline bool is_vector_alu(const Description *description)
-{
-    return description->format == FORMAT_VALU || description->format == FORMAT_VOP3P;
-}
-
-static inline bool holds_16_bits(OperandType type)
-{
-    return type == HOLDS_B16 || type == HOLDS_F16 || type == HOLDS_BF16;
-}
 
 static inline bool holds_pair(OperandType type)
 {

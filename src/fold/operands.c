@@ -145,7 +145,7 @@ static void apply_modifiers(Copier *copier, Instruction *instruction, unsigned i
     source.modifiers = 0;
     Operand top = part_of(mir, source, source.size - 1, 1);
     bool is_vector = source.kind != OPERAND_SGPR;
-    uint32_t sign = holds_16_bits(type) ? 0x8000 : 0x80000000;
+    uint32_t sign = is_16_bit_type(type) ? 0x8000 : 0x80000000;
     if (modifiers & MODIFIER_SELECT_HIGH)
         top = append_bit_operation(copier, V_LSHRREV_B32, S_LSHR_B32, top, 16, is_vector);
     if (modifiers & MODIFIER_NEG && modifiers & MODIFIER_ABS)
@@ -192,7 +192,7 @@ static void explain_choice(const MirFunction *mir, const Instruction *original, 
     needs_literal |= sources[2].accepts >> OPERAND_SYMBOL & 1 && !accepts(&sources[2], OPERAND_SGPR);
     if (chosen->opcode != original->opcode && chosen->source_count == 3 && (needs_literal || chosen->tied))
         explain(mir->source, "literal into a multiply-add", NULL);
-    if (obstacle < COUNT_OF(obstacles) && obstacles[obstacle] && is_vector_alu(describe(chosen->opcode)))
+    if (obstacle < COUNT_OF(obstacles) && obstacles[obstacle] && is_vector_arithmetic(describe(chosen->opcode)))
         explain(mir->source, "scalar or literal operand", obstacles[obstacle]);
 }
 
@@ -227,7 +227,7 @@ static void fold_instruction(Copier *copier, Instruction *instruction)
 /* Most instructions have only registers of their own unit, and need no thought. */
 static bool is_plainly_legal(const Target *target, const Instruction *instruction, const Description *description)
 {
-    OperandKind kind = is_vector_alu(description) ? OPERAND_VGPR : OPERAND_SGPR;
+    OperandKind kind = is_vector_arithmetic(description) ? OPERAND_VGPR : OPERAND_SGPR;
     for (unsigned i = 0; i < instruction->source_count; i++) {
         Operand source = instruction->sources[i];
         if (source.kind != kind || source.modifiers || !accepts(&description->sources[i], kind))
@@ -261,7 +261,7 @@ static void fold_block(Copier *copier, BlockId id)
     for (uint32_t i = 0; i < list->count; i++, copier->position++) {
         Instruction *instruction = list->items[i];
         const Description *description = describe(instruction->opcode);
-        if (description->format >= FORMAT_SMEM && !is_vector_alu(description))
+        if (description->format >= FORMAT_SMEM && !is_vector_arithmetic(description))
             fold_memory_operands(copier, instruction, description);
         else if (description->format != FORMAT_PSEUDO && !(instruction->marks & MARK_FIXED) &&
                  !is_plainly_legal(mir->target, instruction, description))
@@ -315,5 +315,4 @@ void fold_operands(MirFunction *mir)
     find_homes(&copier);
     for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++)
         fold_block(&copier, id);
-    summarise_explanation(mir->source);
 }
