@@ -40,6 +40,14 @@ static const Pass passes[] = {
     /* The legal form. */
     {"lower", .on_ir = lower_function},
     {"uniformity", .on_ir = find_uniformity},
+    {"flatten", .on_ir = flatten_branches},
+    {"wave-atomics", .on_ir = combine_atomics},
+    {"waterfalls", .on_ir = build_waterfalls},
+    {"narrow", .on_ir = narrow_values},
+    {"addresses", .on_ir = shape_addresses},
+    {"sink", .on_ir = sink_values},
+    {"merge", .on_ir = merge_accesses},
+    {"hoist", .on_ir = hoist_invariants},
     {"combine", .on_ir = combine},
 
     /* The machine form, on the lanes' graph. */

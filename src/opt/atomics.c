@@ -108,6 +108,11 @@ static const uint8_t simple_operations[] = {
     [ATOMIC_FMINIMUM] = IR_MINIMUM, [ATOMIC_SUB_SATURATE] = IR_USUB_SAT,
 };
 
+Operation arithmetic_of_atomic(AtomicOperation atomic)
+{
+    return simple_operations[atomic];
+}
+
 /* What the operation leaves in memory. */
 static Value apply(Builder *builder, AtomicOperation operation, Value old, Value argument)
 {

@@ -146,3 +146,11 @@ void replace_predecessor(Function *function, BlockId block, BlockId old, BlockId
     block_at(function, block)->predecessors.items[predecessor_index(function, block, old)] = replacement;
     function->is_ordered = false;
 }
+
+Value build_intrinsic(Builder *builder, Intrinsic intrinsic, Type type, const Value *arguments, uint32_t count)
+{
+    Value operands[FEW_OPERANDS + 1];
+    memcpy(operands, arguments, count * sizeof *arguments);
+    operands[count] = constant(builder->function, TYPE_I32, type);
+    return build_node(builder, (NodeHead){IR_INTRINSIC, 0, type, {intrinsic}}, operands, count + 1);
+}

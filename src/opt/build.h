@@ -77,3 +77,15 @@ Value build_join(Builder *builder, Value if_true, Value if_false);
 
 /* The target's phis get from the new source what they got from the old. Successors are the caller's business. */
 void replace_predecessor(Function *function, BlockId block, BlockId old, BlockId replacement);
+
+/* The block has one predecessor, which has no other successor. */
+void merge_into_predecessor(Function *function, BlockId block);
+
+/* Legal form. At most three arguments. */
+Value build_intrinsic(Builder *builder, Intrinsic intrinsic, Type type, const Value *arguments, uint32_t count);
+
+/* Legal form. Tidies a graph that has changed, and finds its uniformity again. */
+void reanalyse(Function *function);
+
+/* The one operation that does an atomic's arithmetic, or 0. */
+Operation arithmetic_of_atomic(AtomicOperation atomic);

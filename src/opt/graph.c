@@ -1,5 +1,6 @@
 /* Simplifies the control-flow graph: branches with one possible outcome become jumps, blocks that only pass control on
- * go away, and all returns share one block. It takes either form, but no switch and no LEAVE_LOOP. */
+ * go away, and all returns share one block. It takes either form, but no switch. */
+#include "flow/uniformity.h"
 #include "opt/build.h"
 #include "opt/opt.h"
 
@@ -54,9 +55,9 @@ static void fold_branches(Function *function)
 static void unify_returns(Function *function)
 {
     IndexVector returns = {0};
-    FOR_EACH_BLOCK(block, function)
-    if (operation_of(function, block_at(function, block)->last) == IR_RETURN)
-        VECTOR_PUSH(function->scratch, &returns, block_at(function, block)->last);
+    FOR_EACH_BLOCK (block, function)
+        if (operation_of(function, block_at(function, block)->last) == IR_RETURN)
+            VECTOR_PUSH(function->scratch, &returns, block_at(function, block)->last);
     if (returns.count < 2)
         return;
     BlockId exit = add_block(function);
@@ -114,12 +115,13 @@ static void discard_block(Function *function, BlockId block)
     function->is_ordered = false;
 }
 
-/* The block has one predecessor, which has no other successor. */
-static void merge_into_predecessor(Function *function, BlockId block)
+void merge_into_predecessor(Function *function, BlockId block)
 {
     Block *merged = block_at(function, block);
     BlockId predecessor = merged->predecessors.items[0];
     remove_value(function, block_at(function, predecessor)->last);
+    FOR_EACH_PHI (phi, function, block)
+        replace_value(function, phi, operand(function, phi, 0));
     FOR_EACH_VALUE (value, function, block)
         move_value(function, value, predecessor, 0);
     FOR_EACH (successor, &merged->successors)
@@ -177,10 +179,8 @@ static void remove_needless_blocks(Function *function)
     for (BlockId block = ENTRY_BLOCK + 1; block < function->blocks.count; block++) {
         const Block *current = block_at(function, block);
         if (current->predecessors.count == 1 &&
-            block_at(function, current->predecessors.items[0])->successors.count == 1) {
-            remove_trivial_phis(function, block);
+            block_at(function, current->predecessors.items[0])->successors.count == 1)
             merge_into_predecessor(function, block);
-        }
     }
     for (BlockId block = function->blocks.count - 1; block > ENTRY_BLOCK; block--) {
         const Block *current = block_at(function, block);
@@ -199,11 +199,18 @@ void simplify_graph(Function *function)
     }
     order_blocks(function);
     bool has_removed_phis = false;
-    FOR_EACH_BLOCK(block, function)
-    has_removed_phis |= remove_trivial_phis(function, block);
+    FOR_EACH_BLOCK (block, function)
+        has_removed_phis |= remove_trivial_phis(function, block);
     /* The phi of an outer loop turns out to be trivial only after those of its inner loops. */
     for (BlockId block = function->blocks.count - 1; has_removed_phis && block > ENTRY_BLOCK; block--)
         remove_trivial_phis(function, block);
     remove_needless_blocks(function);
     order_blocks(function);
+}
+
+void reanalyse(Function *function)
+{
+    order_blocks(function);
+    remove_needless_blocks(function);
+    find_uniformity(function);
 }

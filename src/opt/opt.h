@@ -32,3 +32,31 @@ void expand_atomics(Function *function);
 /* The ADDRESS of an LDS variable becomes a CONSTANT, and an ALLOCA of fixed size in the entry a STACK_SLOT; both are
  * pointers still. Sets lds_bytes, frame_bytes and frame_alignment. */
 void lay_out_memory(Function *function);
+
+/* On the legal form. Each needs find_uniformity(), and leaves its results right. */
+
+/* Short arms of branches run unconditionally, and their phis become selects. */
+void flatten_branches(Function *function);
+
+/* 64-bit arithmetic whose high half is unused becomes 32-bit, and loads lose their unused ends. */
+void narrow_values(Function *function);
+
+/* One lane does an atomic for the whole wave, where the address and the operand are uniform. */
+void combine_atomics(Function *function);
+
+/* Each address becomes a base, shared with its neighbours, plus a constant that fits the instruction. Where it can be,
+ * a global base is a uniform address plus the ZEXT of a divergent offset. */
+void shape_addresses(Function *function);
+
+/* Values move into the branches that use them, and the loads of a kernel's arguments to its entry. */
+void sink_values(Function *function);
+
+/* Neighbouring accesses become one, and a load of what is known becomes that. A LOAD(address, distance) or
+ * STORE(address, value, distance) of LDS has the second half of its value so many bytes after the first. */
+void merge_accesses(Function *function);
+
+/* Simplifies every value, shares equal ones, and computes before a loop what does not change in it. */
+void hoist_invariants(Function *function);
+
+/* An operation that needs a scalar, and is given a divergent value, runs in a loop over the lanes' values. */
+void build_waterfalls(Function *function);

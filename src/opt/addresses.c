@@ -1,0 +1,310 @@
+/* Shapes addresses for the instructions that take them.
+ *
+ * Addresses that differ by a constant form a *family*. The first of a family gives it a *root*, and each later one
+ * that it dominates is the root plus a constant. Where that is too far for the instruction's offset, it goes by way of
+ * a nearer base, which its neighbours share. */
+#include "isa/legality.h"
+#include "opt/access.h"
+#include "opt/opt.h"
+#include "opt/sums.h"
+
+#define FEATURE_SIGNED_GLOBAL_OFFSET GFX125
+#define FEATURE_LDS_BASE_MAY_BE_NEGATIVE FROM(GFX7)
+
+enum { SCALAR_LOADS = SPACE_PRIVATE + 1, MOST_UNIFORM_TERMS = 3, DEEPEST_NARROWING = 4 };
+
+typedef struct {
+    int64_t lowest, span; /* of the offsets that fit; a span of 0 is not known yet */
+} Reach;
+
+typedef struct {
+    const Term *terms;
+    uint32_t term_count;
+    int64_t lowest, highest; /* of its constants */
+    Value root;
+    BlockId home; /* where the root is known to be an address */
+    int64_t root_constant;
+} Family;
+
+typedef struct {
+    Value access;
+    uint32_t family;
+    int64_t constant;
+} Member;
+
+typedef struct {
+    Function *function;
+    Simplifier *simplifier;
+    VECTOR(Family) families;
+    VECTOR(Member) members;
+    IntegerMap family_numbers;
+    Reach reaches[SCALAR_LOADS + 1];
+} Shaper;
+
+static Opcode typical_opcode(const Target *target, unsigned kind)
+{
+    switch (kind) {
+    case SCALAR_LOADS: return S_LOAD_B32;
+    case SPACE_FLAT: return FLAT_LOAD_B32;
+    case SPACE_LDS:
+    case SPACE_REGION: return DS_LOAD_B32;
+    case SPACE_PRIVATE: return target_has(target, FEATURE_ARCHITECTED_SCRATCH) ? SCRATCH_LOAD_B32 : BUFFER_LOAD_B32;
+    default:
+        return has_opcode(target, GLOBAL_LOAD_B32) ? GLOBAL_LOAD_B32
+               : target_has(target, GFX8)          ? FLAT_LOAD_B32
+                                                   : BUFFER_LOAD_B32;
+    }
+}
+
+static Reach reach_of(Shaper *shaper, const Node *access)
+{
+    static const uint8_t widths[] = {23, 20, 16, 12, 11, 10};
+    unsigned kind = suits_scalar_unit(access) ? SCALAR_LOADS : access->access.space;
+    Reach *reach = &shaper->reaches[kind];
+    const Target *target = shaper->function->target;
+    for (unsigned i = 0; !reach->span && i < COUNT_OF(widths); i++) {
+        int64_t limit = INT64_C(1) << widths[i];
+        if (!offset_fits(target, typical_opcode(target, kind), limit - 4))
+            continue;
+        bool is_signed = is_global_space(kind) && offset_fits(target, typical_opcode(target, kind), -limit);
+        *reach = (Reach){is_signed ? -limit : 0, is_signed ? 2 * limit : limit};
+    }
+    reach->span = MAXIMUM(reach->span, 1);
+    return *reach;
+}
+
+static bool is_within(Reach reach, int64_t offset)
+{
+    return offset >= reach.lowest && offset < reach.lowest + reach.span;
+}
+
+static void add_member(Shaper *shaper, Value access)
+{
+    Function *function = shaper->function;
+    Value address = operand(function, access, 0);
+    Sum sum;
+    find_sum(shaper->simplifier, address, OPEN_EVERYTHING, &sum);
+    int64_t number = sign_extend(sum.constant, type_bits(type_of(function, address)));
+    if (number > INT32_MAX || number < INT32_MIN)
+        return;
+    AddressSpace space = node_at(function, access)->access.space;
+    uint64_t key = hash_terms(&sum) << 4 | (is_global_space(space) ? SPACE_GLOBAL : space);
+    uint32_t *slot = integer_map_slot(function->scratch, &shaper->family_numbers, key);
+    if (!*slot ||
+        !has_terms(&sum, shaper->families.items[*slot - 1].terms, shaper->families.items[*slot - 1].term_count)) {
+        const Term *terms = arena_copy(function->scratch, sum.terms, sum.count * sizeof *sum.terms);
+        VECTOR_PUSH(function->scratch, &shaper->families, (Family){terms, sum.count, number, number, 0, 0, 0});
+        *slot = shaper->families.count;
+    }
+    Family *family = &shaper->families.items[*slot - 1];
+    family->lowest = MINIMUM(family->lowest, number);
+    family->highest = MAXIMUM(family->highest, number);
+    VECTOR_PUSH(function->scratch, &shaper->members, (Member){access, *slot - 1, number});
+}
+
+static Value emit_add(Shaper *shaper, Value a, Value b, unsigned flags)
+{
+    return a ? emit_node(shaper->simplifier, (NodeHead){IR_ADD, flags, type_of(shaper->function, a), {0}}, VALUES(a, b))
+             : b;
+}
+
+static Value emit_offset(Shaper *shaper, Value base, int64_t offset, unsigned flags)
+{
+    return offset ? emit_add(shaper, base, constant(shaper->function, type_of(shaper->function, base), offset), flags)
+                  : base;
+}
+
+/* The low half of an i64, computed in 32 bits as far as that is simple. */
+static Value emit_low_half(Shaper *shaper, Value value, unsigned depth)
+{
+    Function *function = shaper->function;
+    unsigned operation = operation_of(function, value);
+    if (operation != IR_MUL || depth == DEEPEST_NARROWING)
+        return EMIT(shaper->simplifier, IR_EXTRACT, TYPE_I32, value);
+    Value a = emit_low_half(shaper, operand(function, value, 0), depth + 1);
+    return EMIT(shaper->simplifier, IR_MUL, TYPE_I32, a, emit_low_half(shaper, operand(function, value, 1), depth + 1));
+}
+
+static Value emit_scaled(Shaper *shaper, Value value, uint64_t scale)
+{
+    Function *function = shaper->function;
+    Type type = type_of(function, value);
+    if (is_power_of_two(scale))
+        return EMIT(shaper->simplifier, IR_SHL, type, value, constant(function, TYPE_I32, trailing_zeros(scale)));
+    return EMIT(shaper->simplifier, IR_MUL, type, value, constant(function, type, scale));
+}
+
+/* Whether the sum is a uniform address and a divergent offset that a register holds. */
+static bool has_small_divergent_part(Shaper *shaper, const Sum *sum)
+{
+    uint64_t room = target_has(shaper->function->target, FEATURE_SIGNED_GLOBAL_OFFSET) ? INT32_MAX : UINT32_MAX;
+    unsigned uniform_count = 0;
+    for (uint32_t i = 0; i < sum->count; i++) {
+        Term term = sum->terms[i];
+        if (!node_at(shaper->function, term.value)->is_divergent) {
+            if (!is_power_of_two(term.scale))
+                return false;
+            uniform_count++;
+            continue;
+        }
+        uint64_t largest = ~known_bits(shaper->simplifier, term.value).zeros;
+        if (largest > room || term.scale > room || largest * term.scale > room)
+            return false;
+        room -= largest * term.scale;
+    }
+    return uniform_count && uniform_count < sum->count && uniform_count <= MOST_UNIFORM_TERMS;
+}
+
+/* Gives 0 if the address cannot be a uniform one plus a divergent offset. */
+static Value split_by_uniformity(Shaper *shaper, Value address, int64_t distance)
+{
+    Function *function = shaper->function;
+    if (!node_at(function, address)->is_divergent || target_has(function->target, GFX8))
+        return 0;
+    Sum sum;
+    find_sum(shaper->simplifier, address, OPEN_DIVERGENT, &sum);
+    if (!has_small_divergent_part(shaper, &sum))
+        return 0;
+    Value base = 0, offset = 0;
+    for (uint32_t i = 0; i < sum.count; i++) {
+        Term term = sum.terms[i];
+        if (node_at(function, term.value)->is_divergent)
+            offset = emit_add(shaper, offset, emit_scaled(shaper, emit_low_half(shaper, term.value, 0), term.scale),
+                              NO_UNSIGNED_WRAP);
+        else
+            base = emit_add(shaper, base, emit_scaled(shaper, term.value, term.scale), 0);
+    }
+    distance += (int64_t)sum.constant;
+    if (distance > 0 && (uint64_t)distance + (uint32_t)~known_bits(shaper->simplifier, offset).zeros <= INT32_MAX)
+        offset = EMIT(shaper->simplifier, IR_OPAQUE, TYPE_I32, emit_offset(shaper, offset, distance, NO_UNSIGNED_WRAP));
+    else
+        base = emit_offset(shaper, base, distance, 0);
+    return emit_add(shaper, base, EMIT(shaper->simplifier, IR_ZEXT, TYPE_I64, offset), 0);
+}
+
+/* What changes less often comes first; and of wide values, which take two instructions to add, what is uniform. */
+static unsigned rank_of(const Function *function, Value value)
+{
+    return 2 * loop_depth_of(function, value) +
+           (type_of(function, value) == TYPE_I64 && node_at(function, value)->is_divergent);
+}
+
+static Value order_addends(Shaper *shaper, Value address)
+{
+    Function *function = shaper->function;
+    Sum sum;
+    find_sum(shaper->simplifier, address, OPEN_UNSHARED, &sum);
+    if (sum.count < 3 || sum.constant)
+        return address;
+    unsigned lower_count = 0, highest = rank_of(function, address);
+    for (uint32_t i = 0; i < sum.count; i++)
+        lower_count += rank_of(function, sum.terms[i].value) < highest;
+    if (lower_count < 2)
+        return address;
+    Value total = 0;
+    for (uint32_t count = sum.count; count; count--) {
+        uint32_t best = 0;
+        for (uint32_t i = 1; i < count; i++)
+            best = rank_of(function, sum.terms[i].value) < rank_of(function, sum.terms[best].value) ? i : best;
+        total = emit_add(shaper, total, emit_scaled(shaper, sum.terms[best].value, sum.terms[best].scale), 0);
+        memmove(&sum.terms[best], &sum.terms[best + 1], (count - best - 1) * sizeof *sum.terms);
+    }
+    return total;
+}
+
+/* Whether the hardware looks at the base alone, which must therefore be a valid address itself. */
+static bool needs_valid_base(const Target *target, AddressSpace space)
+{
+    return !is_global_space(space) && (space != SPACE_LDS || !target_has(target, FEATURE_LDS_BASE_MAY_BE_NEGATIVE));
+}
+
+static void make_root(Shaper *shaper, const Member *member, Reach reach)
+{
+    Function *function = shaper->function;
+    Family *family = &shaper->families.items[member->family];
+    AddressSpace space = node_at(function, member->access)->access.space;
+    Value address = operand(function, member->access, 0);
+    Address outer = split_address(function, address);
+    uint64_t removed = (uint64_t)outer.offset;
+    Value root = outer.base;
+    if (needs_valid_base(function->target, space)) {
+        unsigned promise = space == SPACE_FLAT ? IN_BOUNDS : NO_UNSIGNED_WRAP;
+        if (outer.offset < 0 || !(node_at(function, address)->flags & promise))
+            root = address, removed = 0;
+    } else {
+        if (is_within(reach, member->constant))
+            root = remove_constants(shaper->simplifier, root, &removed);
+        Value split = is_global_space(space) ? split_by_uniformity(shaper, root, 0) : 0;
+        root = split ? split : order_addends(shaper, root);
+    }
+    family->root = root;
+    family->home = shaper->simplifier->builder.block;
+    family->root_constant = member->constant - sign_extend(removed, type_bits(type_of(function, root)));
+}
+
+/* A value may leave a divergent loop only through a LEAVE_LOOP. */
+static bool is_usable(const Function *function, const Family *family, BlockId block)
+{
+    BlockId loop = block_at(function, family->home)->place.loop;
+    return family->root && dominates(function, family->home, block) &&
+           (!loop || loop_contains(function, loop, block)) &&
+           (node_at(function, family->root)->block || properties_of(node_at(function, family->root)) & FLOATS);
+}
+
+/* The family's constants are cut into stretches that one base each can reach. */
+static Value address_by_nearer_base(Shaper *shaper, const Member *member, Reach reach)
+{
+    Function *function = shaper->function;
+    const Family *family = &shaper->families.items[member->family];
+    int64_t offset = member->constant - family->root_constant, first = family->lowest - family->root_constant;
+    if (is_within(reach, first))
+        first = reach.lowest;
+    int64_t distance = offset - (offset - first) % reach.span;
+    if (family->highest - family->root_constant - distance >= reach.lowest + reach.span)
+        distance -= reach.lowest;
+    Type type = type_of(function, family->root);
+    Value base = type == TYPE_I64 ? split_by_uniformity(shaper, family->root, distance) : 0;
+    if (!base && (family->lowest == family->highest || reach.span == 1))
+        return emit_offset(shaper, family->root, offset, 0);
+    if (!base)
+        base = EMIT(shaper->simplifier, IR_OPAQUE, type, emit_offset(shaper, family->root, distance, 0));
+    return emit_offset(shaper, base, offset - distance, 0);
+}
+
+static void shape_member(Shaper *shaper, const Member *member)
+{
+    Function *function = shaper->function;
+    const Family *family = &shaper->families.items[member->family];
+    Reach reach = reach_of(shaper, node_at(function, member->access));
+    bool is_cautious = needs_valid_base(function->target, node_at(function, member->access)->access.space);
+    shaper->simplifier->builder = builder_before(function, member->access);
+    if (!is_usable(function, family, shaper->simplifier->builder.block) ||
+        (is_cautious && !is_within(reach, member->constant - family->root_constant)))
+        make_root(shaper, member, reach);
+    int64_t offset = member->constant - family->root_constant;
+    Value old = operand(function, member->access, 0), address;
+    if (is_cautious || is_within(reach, offset)) {
+        Address outer = split_address(function, old);
+        if (outer.base == family->root && (!is_cautious || node_at(function, old)->flags & NO_UNSIGNED_WRAP))
+            return;
+        address = emit_offset(shaper, family->root, offset, is_cautious ? NO_UNSIGNED_WRAP | IN_BOUNDS : 0);
+    } else {
+        address = address_by_nearer_base(shaper, member, reach);
+    }
+    set_operand(function, member->access, 0, address);
+    remove_if_dead(function, old);
+}
+
+void shape_addresses(Function *function)
+{
+    Shaper shaper = {.function = function, .simplifier = simplifier_create(function)};
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_VALUE (value, function, block)
+            if (is_access(operation_of(function, value)) &&
+                (node_at(function, value)->uses || has_effects(node_at(function, value))))
+                add_member(&shaper, value);
+    FOR_EACH (member, &shaper.members)
+        if (node_at(function, member->access)->block)
+            shape_member(&shaper, member);
+    remove_dead_code(function);
+}

@@ -1,0 +1,177 @@
+/* Drops the registers of a value that nothing uses.
+ *
+ * The low half of a sum, product or phi depends only on the low halves of its operands. OpenCL's size_t indices are
+ * mostly truncated in the end, so whole chains of 64-bit arithmetic, loops included, shrink to 32 bits. */
+#include "lower/lower.h"
+#include "opt/access.h"
+#include "opt/opt.h"
+#include "simplify/simplify.h"
+
+enum { LOW_HALF = 1, HIGH_HALF = 2, ALL_REGISTERS = 0xff };
+
+typedef struct {
+    Function *function;
+    Simplifier *simplifier;
+    uint8_t *needed; /* a bit for each of a value's first registers */
+    IndexVector wide_values, whole_values, phis;
+} Narrowing;
+
+static bool keeps_halves_apart(const Function *function, Value value)
+{
+    uint64_t amount;
+    if (type_of(function, value) != TYPE_I64)
+        return false;
+    switch (operation_of(function, value)) {
+    case IR_ADD:
+    case IR_SUB:
+    case IR_MUL:
+    case IR_AND:
+    case IR_OR:
+    case IR_XOR:
+    case IR_PHI:
+    case IR_SELECT:
+    case IR_LEAVE_LOOP: return true;
+    case IR_SHL: return get_constant(function, operand(function, value, 1), &amount) && amount < 32;
+    default: return false;
+    }
+}
+
+static void need(Narrowing *narrowing, Value value, unsigned registers)
+{
+    if (registers & ~narrowing->needed[value] & HIGH_HALF && keeps_halves_apart(narrowing->function, value))
+        VECTOR_PUSH(narrowing->function->scratch, &narrowing->whole_values, value);
+    narrowing->needed[value] |= registers;
+}
+
+static void note_uses(Narrowing *narrowing, Value user)
+{
+    Function *function = narrowing->function;
+    const Node *node = node_at(function, user);
+    unsigned registers = ALL_REGISTERS;
+    if (node->operation == IR_EXTRACT && node->immediate < 8)
+        registers = low_mask(register_count(node->type)) << node->immediate;
+    else if (keeps_halves_apart(function, user))
+        registers = LOW_HALF;
+    if (registers != ALL_REGISTERS || node->operation == IR_LOAD)
+        VECTOR_PUSH(function->scratch, &narrowing->wide_values, user);
+    for (uint32_t i = 0; i < node->operand_count; i++)
+        need(narrowing, operand(function, user, i), registers);
+}
+
+static void find_needs(Narrowing *narrowing)
+{
+    Function *function = narrowing->function;
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_VALUE (value, function, block)
+            note_uses(narrowing, value);
+    while (narrowing->whole_values.count) {
+        Value whole = narrowing->whole_values.items[--narrowing->whole_values.count];
+        for (uint32_t i = 0; i < node_at(function, whole)->operand_count; i++)
+            need(narrowing, operand(function, whole, i), ALL_REGISTERS);
+    }
+}
+
+static Value low_half(Narrowing *narrowing, Value value)
+{
+    bool is_wide = type_of(narrowing->function, value) == TYPE_I64;
+    return is_wide ? EMIT(narrowing->simplifier, IR_EXTRACT, TYPE_I32, value) : value;
+}
+
+/* The value becomes the part, with undefined registers around it. */
+static void replace_by_part(Narrowing *narrowing, Value value, Value part, unsigned first)
+{
+    Function *function = narrowing->function;
+    Type type = type_of(function, value);
+    Value parts[8];
+    unsigned count = 0;
+    for (unsigned i = 0; i < register_count(type); i += register_count(type_of(function, parts[count++])))
+        parts[count] = i == first ? part : undefined(function, TYPE_I32);
+    replace_value(function, value,
+                  build_node(&narrowing->simplifier->builder, (NodeHead){IR_COMPOSE, 0, type, {0}}, parts, count));
+}
+
+static void narrow_operation(Narrowing *narrowing, Value value)
+{
+    Function *function = narrowing->function;
+    NodeHead head = {operation_of(function, value), 0, TYPE_I32, {node_at(function, value)->immediate}};
+    Value operands[FEW_OPERANDS];
+    uint32_t count = node_at(function, value)->operand_count;
+    for (uint32_t i = 0; i < count; i++)
+        operands[i] = low_half(narrowing, operand(function, value, i));
+    replace_by_part(narrowing, value, emit_node(narrowing->simplifier, head, operands, count), 0);
+}
+
+/* It keeps its wide operands until all of them have been narrowed. */
+static void narrow_phi(Narrowing *narrowing, Value phi)
+{
+    Function *function = narrowing->function;
+    Value narrow = build_phi(function, node_at(function, phi)->block, TYPE_I32);
+    node_at(function, narrow)->is_divergent = node_at(function, phi)->is_divergent;
+    for (uint32_t i = 0; i < node_at(function, phi)->operand_count; i++)
+        set_operand(function, narrow, i, operand(function, phi, i));
+    VECTOR_PUSH(function->scratch, &narrowing->phis, narrow);
+    Builder *builder = &narrowing->simplifier->builder;
+    while (operation_of(function, builder->before) == IR_PHI)
+        builder->before = node_at(function, builder->before)->next;
+    replace_by_part(narrowing, phi, narrow, 0);
+}
+
+static void complete_phi(Narrowing *narrowing, Value phi)
+{
+    Function *function = narrowing->function;
+    const IndexVector *predecessors = &block_at(function, node_at(function, phi)->block)->predecessors;
+    for (uint32_t i = 0; i < predecessors->count; i++) {
+        narrowing->simplifier->builder = builder_before(function, block_at(function, predecessors->items[i])->last);
+        set_operand(function, phi, i, low_half(narrowing, operand(function, phi, i)));
+    }
+}
+
+static void narrow_load(Narrowing *narrowing, Value load)
+{
+    Function *function = narrowing->function;
+    const Node *node = node_at(function, load);
+    unsigned size = register_count(node->type), needed = narrowing->needed[load] & low_mask(size);
+    if (!needed || size > 4 || !is_plain(node->access))
+        return;
+    unsigned first = trailing_zeros(needed), count = bit_length(needed) - first;
+    NodeHead head = {IR_LOAD, node->flags, tuple_type(count), {.access = access_at_offset(node->access, 4 * first)}};
+    bool is_slower = count == 3 && (suits_scalar_unit(node) || node->access.space == SPACE_LDS);
+    if (count == size || is_slower ||
+        !is_legal_access(function->target, node->access.space, 4 * count, 1u << head.access.alignment_log2))
+        return;
+    Value address = operand(function, load, 0);
+    Type type = type_of(function, address);
+    address = emit_node(narrowing->simplifier, (NodeHead){IR_ADD, NO_UNSIGNED_WRAP | IN_BOUNDS, type, {0}},
+                        VALUES(address, constant(function, type, 4 * first)));
+    replace_by_part(narrowing, load, emit_node(narrowing->simplifier, head, &address, 1), first);
+}
+
+static void narrow_value(Narrowing *narrowing, Value value)
+{
+    Function *function = narrowing->function;
+    if (!node_at(function, value)->block)
+        return;
+    narrowing->simplifier->builder = builder_before(function, value);
+    unsigned operation = operation_of(function, value);
+    if (operation == IR_LOAD) {
+        narrow_load(narrowing, value);
+    } else if (operation == IR_EXTRACT) {
+        if (operation_of(function, operand(function, value, 0)) == IR_COMPOSE)
+            simplify_value(narrowing->simplifier, value);
+    } else if (narrowing->needed[value] == LOW_HALF) {
+        (operation == IR_PHI ? narrow_phi : narrow_operation)(narrowing, value);
+    }
+}
+
+void narrow_values(Function *function)
+{
+    if (!may_contain(function, IR_EXTRACT))
+        return;
+    Narrowing narrowing = {.function = function, .simplifier = simplifier_create(function)};
+    narrowing.needed = NEW_ZEROS(function->scratch, uint8_t, function->nodes.count);
+    find_needs(&narrowing);
+    FOR_EACH (value, &narrowing.wide_values)
+        narrow_value(&narrowing, *value);
+    FOR_EACH (phi, &narrowing.phis)
+        complete_phi(&narrowing, *phi);
+}

@@ -1,0 +1,35 @@
+/* Integers of the legal form seen as sums: a constant, and values that are extended and scaled. */
+#pragma once
+
+#include "simplify/simplify.h"
+
+enum { MOST_TERMS = 8 };
+
+typedef enum { NOT_EXTENDED, ZERO_EXTENDED, SIGN_EXTENDED } Extension;
+
+typedef struct {
+    Value value;
+    Extension extension;
+    uint64_t scale;
+} Term;
+
+typedef struct {
+    uint64_t constant;
+    uint32_t count;
+    Term terms[MOST_TERMS];
+} Sum;
+
+typedef enum {
+    OPEN_EVERYTHING,
+    OPEN_DIVERGENT, /* leaves uniform values and extensions whole */
+    OPEN_UNSHARED,  /* only additions that have no other use */
+} Opening;
+
+/* What is too long or too deep stays one term. */
+void find_sum(Simplifier *simplifier, Value value, Opening opening, Sum *sum);
+
+uint64_t hash_terms(const Sum *sum);
+bool has_terms(const Sum *sum, const Term *terms, uint32_t count);
+
+/* Builds the value without the constants that can be taken out of it at no cost, and adds them to `removed`. */
+Value remove_constants(Simplifier *simplifier, Value value, uint64_t *removed);
