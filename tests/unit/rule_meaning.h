@@ -1,6 +1,7 @@
 /* What a tree of nodes may compute: evaluate(), with the freedoms and promises that LLVM's flags add. */
 #pragma once
 
+#include "simplify/match.h"
 #include <math.h>
 
 static uint64_t random_bits(void)

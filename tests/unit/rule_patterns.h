@@ -1,6 +1,31 @@
 /* Random instances of a rule's pattern, and random inputs for them. */
 #pragma once
 
+/* Each test that includes this uses only a part of it. */
+#pragma GCC diagnostic ignored "-Wunused-function"
+
+#include "fold/words.h"
+#include "lower/lower.h"
+#include "rule_meaning.h"
+
+typedef struct {
+    enum { TESTED_VALUE, TESTED_CONSTANT, TESTED_INTEGER, TESTED_NUMBER, TESTED_OPERATION } kind;
+    const char *name;
+    Type type;
+    unsigned count, operation;
+    uint32_t immediate;
+    char immediate_name;
+    double number;
+} TestedTerm;
+
+typedef struct {
+    const char *text;
+    Value (*apply)(Match *);
+    unsigned types;
+    int needed_count;
+    const TestedTerm *pattern; /* each term before its operands */
+} TestedRule;
+
 enum { MOST_NAMES = 24 };
 
 typedef struct {

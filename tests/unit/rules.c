@@ -14,36 +14,13 @@
 static int waived_condition = -1;
 #define IS_WAIVED(rule, condition) (waived_condition == (condition))
 
-#include "fold/words.h"
-#include "lower/lower.h"
-
-typedef struct {
-    enum { TESTED_VALUE, TESTED_CONSTANT, TESTED_INTEGER, TESTED_NUMBER, TESTED_OPERATION } kind;
-    const char *name;
-    Type type;
-    unsigned count, operation;
-    uint32_t immediate;
-    char immediate_name;
-    double number;
-} TestedTerm;
-
-typedef struct {
-    const char *text;
-    Value (*apply)(Match *);
-    unsigned types;
-    int needed_count;
-    const TestedTerm *pattern; /* each term before its operands */
-} TestedRule;
+#include "rule_patterns.h"
 
 #define TESTING_RULES
-#pragma GCC diagnostic ignored "-Wunused-function"
 #include "fold/covering_rules.inc"
 #include "fold/narrowing_rules.inc"
 #include "fold/reshaping_rules.inc"
 #include "simplify/simplifying_rules.inc"
-
-#include "rule_meaning.h"
-#include "rule_patterns.h"
 
 enum { MOST_TRIALS = 400000, WANTED_FIRINGS = 150, INPUTS_PER_FIRING = 24 };
 
