@@ -99,36 +99,33 @@ static bool block_dominates(const Tree *tree, BlockId dominator, BlockId block)
     return !tree->number[block] || inner->entry - outer->entry < outer->size;
 }
 
-static bool operands_dominate(const Tree *tree, Node *user, const bool *is_passed)
+/* `homes` has the block of each value that has been passed. Blocks are visited after their dominators. */
+static bool operand_dominates(const Tree *tree, const Node *user, uint32_t index, Value slot, BlockId *homes)
 {
     const Function *function = tree->function;
-    const Value *operands = operand_slots(user);
-    for (uint32_t i = 0; i < user->operand_count; i++) {
-        Value value = resolve(function, operands[i]);
-        const Node *definition = node_at(function, value);
-        bool is_available;
-        if (!definition->block)
-            is_available = properties_of(definition) & FLOATS;
-        else if (user->operation == IR_PHI)
-            is_available =
-                block_dominates(tree, definition->block, block_at(function, user->block)->predecessors.items[i]);
-        else
-            is_available = definition->block == user->block ? is_passed[value]
-                                                            : block_dominates(tree, definition->block, user->block);
-        if (!is_available)
-            return false;
+    Value value = resolve(function, slot);
+    const Node *definition = node_at(function, value);
+    if (!definition->block) {
+        homes[slot] = ENTRY_BLOCK;
+        return properties_of(definition) & FLOATS;
     }
-    return true;
+    if (user->operation == IR_PHI)
+        return block_dominates(tree, definition->block, block_at(function, user->block)->predecessors.items[index]);
+    return homes[value] && block_dominates(tree, definition->block, user->block);
 }
 
-static Value find_in_blocks(const Tree *tree, bool *is_passed)
+static Value find_in_block(const Tree *tree, BlockId block, BlockId *homes)
 {
-    for (uint32_t number = 1; number <= tree->count; number++) {
-        FOR_EACH_VALUE (value, tree->function, tree->vertices[number].block) {
-            if (!operands_dominate(tree, node_at(tree->function, value), is_passed))
+    Node *nodes = tree->function->nodes.items;
+    for (Value value = block_at(tree->function, block)->first; value; value = nodes[value].next) {
+        Node *user = &nodes[value];
+        const Value *slots = operand_slots(user);
+        BlockId safe_home = user->operation == IR_PHI ? ENTRY_BLOCK : block;
+        for (uint32_t i = 0, count = user->operand_count; i < count; i++)
+            if (homes[slots[i]] != safe_home && homes[slots[i]] != ENTRY_BLOCK &&
+                !operand_dominates(tree, user, i, slots[i], homes))
                 return value;
-            is_passed[value] = true;
-        }
+        homes[value] = block;
     }
     return 0;
 }
@@ -143,7 +140,10 @@ Value find_undominated_use(const Function *function)
     number_depth_first(&tree);
     find_dominators(&tree);
     number_tree(&tree);
-    Value user = find_in_blocks(&tree, NEW_ZEROS(function->scratch, bool, function->nodes.count));
+    BlockId *homes = NEW_ZEROS(function->scratch, BlockId, function->nodes.count);
+    Value user = 0;
+    for (uint32_t number = 1; number <= tree.count && !user; number++)
+        user = find_in_block(&tree, tree.vertices[number].block, homes);
     arena_release(function->scratch, mark);
     return user;
 }

@@ -156,6 +156,14 @@ uint32_t type_alignment(const Module *module, Type type)
     return type_kind(type) == KIND_INTEGER && !vector_lanes(type) ? MINIMUM(natural, 8) : natural;
 }
 
+uint32_t preferred_alignment(const Module *module, Type type)
+{
+    enum { STRUCT_ALIGNMENT = 8 };
+    while (is_aggregate(type) && aggregate_of(module, type)->is_array)
+        type = member_type(module, type, 0);
+    return MAXIMUM(type_alignment(module, type), is_aggregate(type) ? STRUCT_ALIGNMENT : 1u);
+}
+
 KernelLayout lay_out_kernel_arguments(const Module *module, const Signature *signature, OperatingSystem system,
                                       Arena *arena)
 {

@@ -35,6 +35,9 @@ uint64_t allocation_size(const Module *module, Type type);
 
 uint32_t type_alignment(const Module *module, Type type);
 
+/* What a variable or an alloca gets if it names no alignment. */
+uint32_t preferred_alignment(const Module *module, Type type);
+
 /* The width of the integers that are added to a pointer. */
 static inline unsigned index_bits(AddressSpace space)
 {

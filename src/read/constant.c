@@ -248,7 +248,11 @@ void finish_variable(Module *module, SymbolId id, const Constant *value)
     Initialiser initialiser = {.module = module, .symbol = symbol};
     Type type = symbol->variable.type;
     symbol->variable.size = allocation_size(module, type);
-    if (!symbol->alignment)
+    /* LLVM's optimiser counts on the alignment that its back end will give. */
+    bool is_placed_here = value && symbol->variable.space != SPACE_LDS && symbol->variable.space != SPACE_REGION;
+    if (!symbol->alignment && is_placed_here)
+        symbol->alignment = MAXIMUM(preferred_alignment(module, type), symbol->variable.size > 16 ? 16u : 1u);
+    else if (!symbol->alignment)
         symbol->alignment = type_alignment(module, type);
     symbol->is_defined = value;
     if (!value)

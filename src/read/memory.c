@@ -19,9 +19,8 @@ Value add_alloca(Body *body, Type type, Value count, uint32_t alignment, Address
         REFUSE(body, "an alloca can have at most 2 GiB");
     Value factor = constant(function, TYPE_I32, size);
     bytes = is_fixed ? factor : ADD_NODE(body, IR_MUL, 0, TYPE_I32, bytes, factor);
-    NodeHead head = {
-        IR_ALLOCA, 0, pointer_type(SPACE_PRIVATE), {alignment ? alignment : type_alignment(body->module, type)}};
-    Value address = add_node(body, head, &bytes, 1);
+    alignment = alignment ? alignment : preferred_alignment(body->module, type);
+    Value address = add_node(body, (NodeHead){IR_ALLOCA, 0, pointer_type(SPACE_PRIVATE), {alignment}}, &bytes, 1);
     /* Front ends that know nothing of address spaces ask for a flat pointer. */
     return space == SPACE_FLAT ? ADD_NODE(body, IR_SPACE_CAST, 0, pointer_type(SPACE_FLAT), address) : address;
 }

@@ -28,7 +28,8 @@ Attachment find_attachment(String name)
         {"vec_type_hint", ATTACHED_TYPE_HINT},
         {"work_group_size_hint", ATTACHED_SIZE_HINT},
     };
-    return FIND_ROW(rows, name) ? FIND_ROW(rows, name)->attachment : ATTACHED_NOTHING;
+    __typeof__(&rows[0]) row = FIND_ROW(rows, name);
+    return row ? row->attachment : ATTACHED_NOTHING;
 }
 
 bool is_wanted_metadata(String name)

@@ -12,12 +12,22 @@ static inline int compare_name(String name, const char *row)
     return row[name.length] ? -1 : 0;
 }
 
+/* The first eight characters are compared at once, as a number. Each row has at least that many bytes. */
 static inline const void *find_row(String name, const void *rows, size_t count, size_t row_size)
 {
+    uint64_t key = 0, row_key;
+    size_t head = MINIMUM(name.length, sizeof key);
+    for (size_t i = 0; i < head; i++)
+        key = key << 8 | (uint8_t)name.bytes[i];
+    key <<= 8 * (sizeof key - head) % 64;
     for (size_t low = 0, high = count; low < high;) {
         size_t middle = (low + high) / 2;
         const char *row = (const char *)rows + middle * row_size;
-        int order = compare_name(name, row);
+        memcpy(&row_key, row, sizeof row_key);
+        row_key = __builtin_bswap64(row_key);
+        int order = key < row_key ? -1 : key > row_key;
+        if (!order && head == sizeof key)
+            order = compare_name((String){name.bytes + head, name.length - head}, row + head);
         if (!order)
             return row;
         if (order < 0)

@@ -263,23 +263,32 @@ Value add_insertion(Body *body, Value aggregate, Value member, const uint64_t *i
     return add_node(body, head, VALUES(aggregate, member));
 }
 
-/* All zeros and all undefined have one form, however they were spelled. */
+/* Whether every part is undefined, or every part is zero. */
+static bool parts_are(const Body *body, const Constant *whole, uint64_t count, Operation operation)
+{
+    for (uint64_t i = 0; i < count; i++) {
+        Constant part = part_of(body, whole, i);
+        if (part.head.operation != operation || part.bits)
+            return false;
+    }
+    return true;
+}
+
 static Value compose_constant(Body *body, const Constant *whole)
 {
     Type type = whole->head.type;
     uint64_t count = count_parts(body->module, type);
     if (count > MOST_PARTS)
         REFUSE(body, "a constant in a function can have at most %d elements", MOST_PARTS);
+    if (parts_are(body, whole, count, IR_CONSTANT))
+        return constant(body->function, type, 0);
+    if (parts_are(body, whole, count, IR_UNDEFINED))
+        return undefined(body->function, type);
     Value *parts = NEW_ARRAY(body->scratch, Value, count);
-    bool is_zero = true, is_undefined = true;
     for (uint64_t i = 0; i < count; i++) {
         Constant part = part_of(body, whole, i);
         parts[i] = constant_value(body, &part);
-        is_zero &= is_constant_equal(body->function, parts[i], 0);
-        is_undefined &= operation_of(body->function, parts[i]) == IR_UNDEFINED;
     }
-    if (is_zero || is_undefined)
-        return is_zero ? constant(body->function, type, 0) : undefined(body->function, type);
     return add_node(body, (NodeHead){IR_COMPOSE, 0, type, {0}}, parts, (uint32_t)count);
 }
 

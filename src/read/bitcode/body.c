@@ -67,13 +67,20 @@ typedef struct {
     Type type;
 } Reference;
 
+static void extend_values(BodyReader *reader, uint32_t count)
+{
+    VECTOR_RESERVE(reader->body.scratch, &reader->values, (size_t)reader->values.count + count + 1);
+    memset(reader->values.items + reader->values.count, 0, count * sizeof(Value));
+    reader->values.count += count;
+}
+
 static Value *value_slot(BodyReader *reader, uint32_t number)
 {
     uint32_t index = number - reader->first_number;
     if (number > reader->next_number + (reader->stream.end - reader->stream.position))
         refuse_damaged(&reader->stream, "a value is not defined");
-    while (reader->values.count <= index)
-        VECTOR_PUSH(reader->body.scratch, &reader->values, 0);
+    if (index >= reader->values.count)
+        extend_values(reader, index + 1 - reader->values.count);
     return &reader->values.items[index];
 }
 
@@ -126,17 +133,14 @@ static Value take_absolute_value(BodyReader *reader, Type type)
     return value_of(reader, (Reference){(uint32_t)take(&reader->stream), type});
 }
 
-static void define_value(BodyReader *reader, Value value)
+static inline void define_value(BodyReader *reader, Value value)
 {
-    if (LIKELY(reader->next_number - reader->first_number == reader->values.count)) {
-        VECTOR_PUSH(reader->body.scratch, &reader->values, value);
-    } else {
-        Value *slot = value_slot(reader, reader->next_number);
-        if (*slot)
-            fill_placeholder(&reader->body, *slot, value);
-        *slot = value;
-    }
-    reader->next_number++;
+    uint32_t index = reader->next_number++ - reader->first_number;
+    if (index == reader->values.count)
+        VECTOR_PUSH(reader->body.scratch, &reader->values, 0);
+    if (UNLIKELY(reader->values.items[index]))
+        fill_placeholder(&reader->body, reader->values.items[index], value);
+    reader->values.items[index] = value;
 }
 
 static Value read_binary(BodyReader *reader)
@@ -495,8 +499,9 @@ static void read_constants(BodyReader *reader, Stream *stream)
     if (reader->next_number != reader->constants.first || reader->instructions.count)
         refuse_damaged(stream, "a function's constants come too late");
     read_constant_block(reader->body.module, &reader->constants, stream);
-    for (uint32_t i = 0; i < reader->constants.constants.count; i++)
-        define_value(reader, 0);
+    uint32_t count = reader->constants.constants.count;
+    extend_values(reader, count);
+    reader->next_number += count;
 }
 
 static void read_inner_block(BodyReader *reader)

@@ -6,12 +6,20 @@
 
 #include "support/arena.h"
 
+/* Literal, fixed and short variable fields all read alike: the masked bits, if they are below the limit, and the
+ * literal. */
 typedef struct {
-    uint8_t encoding;
-    uint64_t value; /* of a literal; or a width */
+    uint64_t literal, limit;
+    uint32_t mask;
+    uint8_t width, encoding;
 } Field;
 
-typedef VECTOR(Field) Abbreviation;
+typedef struct {
+    const Field *fields; /* the record's code, its operands, and any array or blob */
+    uint32_t operand_count;
+    uint8_t tail; /* the encoding of that array or blob, or 0 */
+} Abbreviation;
+
 typedef VECTOR(Abbreviation) Abbreviations;
 
 enum { KNOWN_BLOCK_COUNT = 27 };
@@ -19,15 +27,17 @@ enum { KNOWN_BLOCK_COUNT = 27 };
 typedef struct {
     const uint8_t *bytes;
     size_t size;
-    Abbreviations shared[KNOWN_BLOCK_COUNT]; /* that each kind of block starts with */
+    Abbreviations shared[KNOWN_BLOCK_COUNT + 1]; /* that each kind of block starts with; the last are ignored */
 } Bitstream;
 
 typedef struct {
     const Bitstream *file;
     Arena *arena;
-    uint64_t position, end; /* in bits */
-    unsigned width;         /* of the number that starts an entry */
+    const uint8_t *bytes;
+    uint64_t position, end, safe_end; /* in bits */
+    unsigned width;                   /* of the number that starts an entry */
     Abbreviations abbreviations;
+    Abbreviations *defining; /* where new ones go instead, or NULL */
 
     /* The last entry. */
     uint64_t start; /* of a record, where read_record_at() finds it; of a block, where open_block() does */

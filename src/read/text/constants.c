@@ -144,6 +144,11 @@ static Constant parse_expression(Parser *parser, Type type, const Mnemonic *mnem
     if (mnemonic->operand_count && operands.count != mnemonic->operand_count)
         REFUSE_AT(scanner, location, "%s takes %u operands", mnemonic->name, mnemonic->operand_count);
     expect(scanner, ')');
+    /* This is how tests spell a float by its bits, and LLVM folds it while it parses. */
+    const Constant *first = operands.items[0];
+    if (head.operation == IR_BITCAST && first->head.operation == IR_CONSTANT && is_plain_number(type) &&
+        is_plain_number(first->head.type) && type_bits(type) == type_bits(first->head.type))
+        return number_constant(type, first->bits);
     return with_operands(head, operands);
 }
 
