@@ -38,7 +38,7 @@
  *   - if returns_in_memory(), a private address comes before all parts, and no part is returned;
  *   - a byval parameter is one part in the callee, the private address of its copy on the stack. The caller passes the
  *     contents, as divide_up(size, 4) parts that go on the stack. byref and sret are plain pointers;
- *   - a variadic function has one last part instead of its variadic arguments: the private address where they lie.
+ *   - a variadic function has two last parts instead of its variadic arguments: the flat address where they lie.
  *
  * INTRINSIC and ASSEMBLY keep one operand for each of the source's, and one result. An i1, f16, f32, f64 or pair keeps
  * its type. Anything else is packed into register_count() registers: an i32 (with undefined upper bits if it is

@@ -1,0 +1,323 @@
+/* Expands what needs a loop or a branch, on the source form: frem, division of more than 64 bits, masked accesses and
+ * reductions across a wave. The lowering proper then never changes the graph. */
+#include "ir/layout.h"
+#include "lower/lowering.h"
+
+static Value build_pure(Builder *builder, Operation operation, uint32_t immediate, Type type, const Value *operands,
+                        uint32_t count)
+{
+    return build_node(builder, (NodeHead){operation, 0, type, {immediate}}, operands, count);
+}
+
+static Value build_binary(Builder *builder, Operation operation, Value a, Value b)
+{
+    return BUILD(builder, operation, type_of(builder->function, a), a, b);
+}
+
+static Value number_like(Builder *builder, Value x, uint64_t number)
+{
+    Type type = type_of(builder->function, x);
+    if (type_bits(type) <= 64 || !number)
+        return constant(builder->function, type, number);
+    return BUILD(builder, IR_ZEXT, type, constant(builder->function, TYPE_I64, number));
+}
+
+static Value build_with_number(Builder *builder, Operation operation, Value a, uint64_t number)
+{
+    return build_binary(builder, operation, a, number_like(builder, a, number));
+}
+
+static Value build_compare(Builder *builder, unsigned predicate, Value a, Value b)
+{
+    Operation operation = is_floating(type_of(builder->function, a)) ? IR_FCMP : IR_ICMP;
+    return build_pure(builder, operation, predicate, TYPE_I1, VALUES(a, b));
+}
+
+static Value build_select(Builder *builder, Value condition, Value if_true, Value if_false)
+{
+    return BUILD(builder, IR_SELECT, type_of(builder->function, if_true), condition, if_true, if_false);
+}
+
+static Value build_lane(Builder *builder, Value vector, unsigned index)
+{
+    Type type = type_of(builder->function, vector);
+    if (!vector_lanes(type))
+        return vector;
+    return BUILD(builder, IR_EXTRACT_LANE, element_type(type), vector, constant(builder->function, TYPE_I32, index));
+}
+
+/* ---- Loops of one block ---- */
+
+/* Each variable becomes a phi that starts from it. */
+static void begin_loop(Builder *builder, Value *variables, unsigned count)
+{
+    Function *function = builder->function;
+    BlockId body = add_block(function);
+    build_jump(builder, body);
+    builder->block = body;
+    for (unsigned i = 0; i < count; i++) {
+        Value phi = build_phi(function, body, type_of(function, variables[i]));
+        set_operand(function, phi, 0, variables[i]);
+        variables[i] = phi;
+    }
+}
+
+static void repeat_until_zero(Builder *builder, Value counter, const Value *phis, const Value *next, unsigned count)
+{
+    BlockId exit = add_block(builder->function);
+    build_branch(builder, build_compare(builder, ICMP_NE, counter, number_like(builder, counter, 0)), builder->block,
+                 exit);
+    for (unsigned i = 0; i < count; i++)
+        set_operand(builder->function, phis[i], 1, next[i]);
+    builder->block = exit;
+}
+
+/* ---- Wide division ---- */
+
+static Value build_negation_if(Builder *builder, Value x, Value sign)
+{
+    return build_binary(builder, IR_SUB, build_binary(builder, IR_XOR, x, sign), sign);
+}
+
+/* A bit at a time, from the dividend's highest. The quotient grows in the room that the dividend leaves. */
+static Value divide_unsigned(Builder *builder, Value x, Value y, bool wants_quotient)
+{
+    Function *function = builder->function;
+    Type type = type_of(function, x);
+    Value zeros =
+        BUILD(builder, IR_CTLZ, type, build_with_number(builder, IR_OR, x, 1), constant(function, TYPE_I1, 1));
+    Value steps = build_binary(builder, IR_SUB, constant(function, TYPE_I32, type_bits(type)),
+                               BUILD(builder, IR_TRUNC, TYPE_I32, zeros));
+    Value state[] = {build_binary(builder, IR_SHL, x, zeros), number_like(builder, x, 0), steps};
+    begin_loop(builder, state, COUNT_OF(state));
+    Value widened = BUILD(builder, IR_FSHL, type, state[1], state[0], number_like(builder, x, 1));
+    Value fits = build_compare(builder, ICMP_UGE, widened, y);
+    Value next[] = {
+        build_binary(builder, IR_OR, build_with_number(builder, IR_SHL, state[0], 1),
+                     BUILD(builder, IR_ZEXT, type, fits)),
+        build_select(builder, fits, build_binary(builder, IR_SUB, widened, y), widened),
+        build_with_number(builder, IR_SUB, state[2], 1),
+    };
+    repeat_until_zero(builder, next[2], state, next, COUNT_OF(state));
+    return next[!wants_quotient];
+}
+
+static Value divide_wide(Builder *builder, Operation operation, Value x, Value y)
+{
+    bool wants_quotient = operation == IR_UDIV || operation == IR_SDIV;
+    if (operation == IR_UDIV || operation == IR_UREM)
+        return divide_unsigned(builder, x, y, wants_quotient);
+    unsigned top = type_bits(type_of(builder->function, x)) - 1;
+    Value x_sign = build_with_number(builder, IR_ASHR, x, top), y_sign = build_with_number(builder, IR_ASHR, y, top);
+    Value x_magnitude = build_negation_if(builder, x, x_sign), y_magnitude = build_negation_if(builder, y, y_sign);
+    Value result = divide_unsigned(builder, x_magnitude, y_magnitude, wants_quotient);
+    return build_negation_if(builder, result, wants_quotient ? build_binary(builder, IR_XOR, x_sign, y_sign) : x_sign);
+}
+
+/* ---- frem ---- */
+
+/* The magnitude is the result times 2 to the exponent less the precision. */
+static Value integer_significand(Builder *builder, Value magnitude, unsigned precision, Value *exponent)
+{
+    Function *function = builder->function;
+    Type type = type_of(function, magnitude);
+    Type both = struct_type(function->module, (Type[]){type, TYPE_I32}, 2, false, function->scratch->failure);
+    Value split = build_pure(builder, IR_INTRINSIC, INTRINSIC_FREXP, both, &magnitude, 1);
+    *exponent = build_pure(builder, IR_EXTRACT, 1, TYPE_I32, &split, 1);
+    Value fraction = build_pure(builder, IR_EXTRACT, 0, type, &split, 1);
+    return BUILD(builder, IR_FPTOUI, integer_type(type_bits(type)),
+                 build_binary(builder, IR_LDEXP, fraction, constant(function, TYPE_I32, precision)));
+}
+
+/* Exact: the significands are divided as integers, bringing in as many zeros at a time as the integer has room for. */
+static Value remainder_of_magnitudes(Builder *builder, Value x, Value y)
+{
+    Function *function = builder->function;
+    Type type = type_of(function, x);
+    unsigned precision = type == TYPE_F64 ? 53 : 24;
+    Value x_exponent, y_exponent, dividend = integer_significand(builder, x, precision, &x_exponent);
+    Value divisor = integer_significand(builder, y, precision, &y_exponent);
+    Value state[] = {dividend,
+                     build_with_number(builder, IR_SMAX, build_binary(builder, IR_SUB, x_exponent, y_exponent), 0)};
+    begin_loop(builder, state, COUNT_OF(state));
+    Value step = build_with_number(builder, IR_UMIN, state[1], type_bits(type) - precision);
+    Value shifted =
+        build_binary(builder, IR_SHL, state[0], type == TYPE_F64 ? BUILD(builder, IR_ZEXT, TYPE_I64, step) : step);
+    Value next[] = {build_binary(builder, IR_UREM, shifted, divisor), build_binary(builder, IR_SUB, state[1], step)};
+    repeat_until_zero(builder, next[1], state, next, COUNT_OF(state));
+    Value significand = BUILD(builder, IR_UITOFP, type, next[0]);
+    Value remainder =
+        build_binary(builder, IR_LDEXP, significand, build_with_number(builder, IR_SUB, y_exponent, precision));
+    return build_select(builder, build_compare(builder, FCMP_OLT, x, y), x, remainder);
+}
+
+static Value float_remainder(Builder *builder, unsigned flags, Value x, Value y)
+{
+    Type type = type_of(builder->function, x);
+    if (element_bits(type) == 16) {
+        Value wide_x = BUILD(builder, IR_FPEXT, TYPE_F32, x), wide_y = BUILD(builder, IR_FPEXT, TYPE_F32, y);
+        return BUILD(builder, IR_FPTRUNC, type, float_remainder(builder, flags, wide_x, wide_y));
+    }
+    if (flags & ALLOW_APPROXIMATE) {
+        Value whole =
+            BUILD(builder, IR_FTRUNC, type, build_node(builder, (NodeHead){IR_FDIV, flags, type, {0}}, VALUES(x, y)));
+        return BUILD(builder, IR_FMA, type, BUILD(builder, IR_FNEG, type, whole), y, x);
+    }
+    Value x_magnitude = BUILD(builder, IR_FABS, type, x), y_magnitude = BUILD(builder, IR_FABS, type, y);
+    Value result = build_binary(builder, IR_COPYSIGN, remainder_of_magnitudes(builder, x_magnitude, y_magnitude), x);
+    Value is_finite = build_compare(builder, FCMP_OLT, x_magnitude, number_like(builder, x, float_infinity(type)));
+    Value is_defined =
+        build_binary(builder, IR_AND, is_finite, build_compare(builder, FCMP_ONE, y, number_like(builder, y, 0)));
+    return build_select(builder, is_defined, result, number_like(builder, x, float_quiet(type, float_infinity(type))));
+}
+
+/* ---- Reductions across the wave ---- */
+
+static Operation wave_reduction_step(const Node *node)
+{
+    switch (node->operation == IR_INTRINSIC ? node->immediate : INTRINSIC_COUNT) {
+    case INTRINSIC_AMDGCN_WAVE_REDUCE_ADD: return IR_ADD;
+    case INTRINSIC_AMDGCN_WAVE_REDUCE_SUB: return IR_SUB;
+    case INTRINSIC_AMDGCN_WAVE_REDUCE_AND: return IR_AND;
+    case INTRINSIC_AMDGCN_WAVE_REDUCE_OR: return IR_OR;
+    case INTRINSIC_AMDGCN_WAVE_REDUCE_XOR: return IR_XOR;
+    case INTRINSIC_AMDGCN_WAVE_REDUCE_MIN: return IR_SMIN;
+    case INTRINSIC_AMDGCN_WAVE_REDUCE_MAX: return IR_SMAX;
+    case INTRINSIC_AMDGCN_WAVE_REDUCE_UMIN: return IR_UMIN;
+    case INTRINSIC_AMDGCN_WAVE_REDUCE_UMAX: return IR_UMAX;
+    case INTRINSIC_AMDGCN_WAVE_REDUCE_FADD: return IR_FADD;
+    case INTRINSIC_AMDGCN_WAVE_REDUCE_FSUB: return IR_FSUB;
+    case INTRINSIC_AMDGCN_WAVE_REDUCE_FMIN: return IR_MINNUM;
+    case INTRINSIC_AMDGCN_WAVE_REDUCE_FMAX: return IR_MAXNUM;
+    default: return IR_NOTHING;
+    }
+}
+
+/* Visits the active lanes in turn. Where meeting a value twice does no harm, the first lane's starts the total. */
+static Value reduce_wave(Builder *builder, Operation step, Value x)
+{
+    Function *function = builder->function;
+    Type type = type_of(function, x), mask_type = integer_type(function->target->wave_size);
+    Value yes = constant(function, TYPE_I1, 1);
+    bool starts_from_zero = step == IR_ADD || step == IR_SUB || step == IR_XOR || step == IR_FADD || step == IR_FSUB;
+    Value state[] = {
+        build_pure(builder, IR_INTRINSIC, INTRINSIC_AMDGCN_BALLOT, mask_type, &yes, 1),
+        starts_from_zero ? constant(function, type, step == IR_FADD ? sign_mask(type) : 0)
+                         : build_pure(builder, IR_INTRINSIC, INTRINSIC_AMDGCN_READFIRSTLANE, type, &x, 1),
+    };
+    begin_loop(builder, state, COUNT_OF(state));
+    Value lane = BUILD(builder, IR_CTTZ, mask_type, state[0], yes);
+    if (mask_type != TYPE_I32)
+        lane = BUILD(builder, IR_TRUNC, TYPE_I32, lane);
+    Value next[] = {
+        build_binary(builder, IR_AND, state[0], build_with_number(builder, IR_SUB, state[0], 1)),
+        build_binary(builder, step, state[1],
+                     build_pure(builder, IR_INTRINSIC, INTRINSIC_AMDGCN_READLANE, type, VALUES(x, lane))),
+    };
+    repeat_until_zero(builder, next[0], state, next, COUNT_OF(state));
+    return next[1];
+}
+
+/* ---- Masked accesses ---- */
+
+static bool is_masked_access(const Node *node)
+{
+    return node->operation == IR_INTRINSIC &&
+           (node->immediate == INTRINSIC_MASKED_LOAD || node->immediate == INTRINSIC_MASKED_STORE ||
+            node->immediate == INTRINSIC_MASKED_GATHER || node->immediate == INTRINSIC_MASKED_SCATTER);
+}
+
+/* A load's operands are the address, the mask and what the other lanes get; a store's the value, address and mask.
+ * Older IR has the alignment after the address. */
+static Value access_lane(Builder *builder, Value access, unsigned index)
+{
+    Function *function = builder->function;
+    bool loads = type_of(function, access) != TYPE_VOID;
+    unsigned count = node_at(function, access)->operand_count;
+    Value data = build_lane(builder, operand(function, access, loads ? count - 1 : 0), index);
+    Value pointer = operand(function, access, !loads), address = build_lane(builder, pointer, index);
+    Value is_on = build_lane(builder, operand(function, access, count - 1 - loads), index);
+    Type type = type_of(function, data), address_type = type_of(function, address);
+    uint64_t size = store_size(function->module, type), alignment = 1;
+    if (type_bits(type) % 8)
+        fail(function->scratch->failure, builder->location,
+             "a masked access to lanes of part of a byte is not supported");
+    if (count > 3)
+        alignment = node_at(function, operand(function, access, 1 + !loads))->bits | size;
+
+    BlockId before = builder->block, taken = add_block(function), after = add_block(function);
+    build_branch(builder, is_on, taken, after);
+    builder->block = taken;
+    if (address == pointer) {
+        Type offset_type = integer_type(index_bits(address_space(address_type)));
+        address = build_binary(builder, IR_POINTER_ADD, address, constant(function, offset_type, index * size));
+    }
+    NodeHead head = {loads ? IR_LOAD : IR_STORE,
+                     0,
+                     loads ? type : TYPE_VOID,
+                     {.access = plain_access(address_space(address_type), alignment)}};
+    Value moved = build_node(builder, head, (Value[]){address, data}, loads ? 1 : 2);
+    build_jump(builder, after);
+    builder->block = after;
+    if (!loads)
+        return 0;
+    Value phi = build_phi(function, after, type);
+    set_operand(function, phi, predecessor_index(function, after, before), data);
+    set_operand(function, phi, predecessor_index(function, after, taken), moved);
+    return phi;
+}
+
+/* ---- The pass ---- */
+
+static bool needs_control_flow(const Node *node)
+{
+    switch (node->operation) {
+    case IR_FREM: return element_bits(node->type) <= 64;
+    case IR_UDIV:
+    case IR_SDIV:
+    case IR_UREM:
+    case IR_SREM: return element_bits(node->type) > 64;
+    case IR_INTRINSIC: return is_masked_access(node) || wave_reduction_step(node);
+    default: return false;
+    }
+}
+
+static Value expand_lane(Builder *builder, Value value, unsigned index)
+{
+    Function *function = builder->function;
+    Node node = *node_at(function, value);
+    if (is_masked_access(&node))
+        return access_lane(builder, value, index);
+    Value x = build_lane(builder, operand(function, value, 0), index);
+    if (node.operation == IR_INTRINSIC)
+        return reduce_wave(builder, wave_reduction_step(&node), x);
+    Value y = build_lane(builder, operand(function, value, 1), index);
+    return node.operation == IR_FREM ? float_remainder(builder, node.flags, x, y)
+                                     : divide_wide(builder, node.operation, x, y);
+}
+
+static void expand(Function *function, Value value)
+{
+    Builder builder = builder_before(function, value);
+    builder.before = 0;
+    BlockId rest = split_block(function, value);
+    Type type = type_of(function, value);
+    unsigned lanes = lane_count(type == TYPE_VOID ? type_of(function, operand(function, value, 0)) : type);
+    Value *results = NEW_ARRAY(function->scratch, Value, lanes);
+    for (unsigned i = 0; i < lanes; i++)
+        results[i] = expand_lane(&builder, value, i);
+    if (type == TYPE_VOID)
+        remove_value(function, value);
+    else
+        replace_value(function, value,
+                      vector_lanes(type) ? build_pure(&builder, IR_COMPOSE, 0, type, results, lanes) : results[0]);
+    build_jump(&builder, rest);
+}
+
+/* Later nodes first, so that each split moves only the nodes up to the last one. */
+void expand_into_control_flow(Function *function)
+{
+    for (Value value = function->nodes.count; --value;)
+        if (UNLIKELY(needs_control_flow(node_at(function, value))) && node_at(function, value)->block)
+            expand(function, value);
+}

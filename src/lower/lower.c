@@ -1,0 +1,310 @@
+/* The walk over the source form. It keeps the blocks and their edges, and writes a fresh array of nodes.
+ *
+ * A phi becomes a phi for each of its parts. A block's last act is to pack what its successors' phis take from it, so
+ * when a block is reached, only a loop's latch has yet to be heard from. */
+#include "lower/lowering.h"
+
+/* For each block. */
+typedef struct {
+    Value first;       /* source node */
+    uint32_t edges[2]; /* its place among the predecessors of each successor */
+    Value *incoming;   /* for each part of each phi, a value for each predecessor */
+} BlockNotes;
+
+/* How a scalar or vector passes through a phi: as parts of so many bits each, of which the last may have fewer. */
+typedef struct {
+    Type type;
+    unsigned width, count;
+} PhiParts;
+
+/* A matrix instruction's accumulator, or a vector indexed at run time, is best left in one tuple. */
+static bool carries_tuple(const Lowering *pass, Value phi)
+{
+    for (unsigned i = 0; i < node_at(&pass->source, phi)->operand_count; i++) {
+        const Node *node = node_at(&pass->source, operand(&pass->source, phi, i));
+        if (node->operation == IR_INTRINSIC && (properties_of(node) & CONVERGENT))
+            return true;
+    }
+    return false;
+}
+
+static PhiParts phi_parts(const Lowering *pass, Value phi, Type type)
+{
+    unsigned width = element_bits(type), lanes = lane_count(type), registers = register_count(type);
+    Type scalar = element_type(type);
+    if (width > 64)
+        return (PhiParts){TYPE_I32, 32, registers};
+    if (lanes == 1)
+        return (PhiParts){legal_type(scalar), width, 1};
+    if (registers > 2 && registers <= 32 && carries_tuple(pass, phi))
+        return (PhiParts){tuple_type(registers), 32 * registers, 1};
+    if (width == 8 || width == 16)
+        return (PhiParts){scalar == TYPE_F16 ? TYPE_V2F16 : TYPE_I32, 32, registers};
+    if (scalar == TYPE_F32 && lanes % 2 == 0 && target_has(pass->target, FEATURE_PACKED_F32))
+        return (PhiParts){TYPE_V2F32, 64, lanes / 2};
+    return (PhiParts){legal_type(scalar), width, lanes};
+}
+
+/* Spares the common scalar an allocation. */
+static Leaves phi_leaves(Lowering *pass, Value phi, Leaf *only)
+{
+    *only = (Leaf){type_of(&pass->source, phi), 0, 0};
+    return is_aggregate(only->type) ? leaves_of(pass, only->type) : (Leaves){only, 1, 1};
+}
+
+#define FOR_EACH_SOURCE_PHI(phi, pass, notes)                                      \
+    for (Value phi = (notes)->first; operation_of(&(pass)->source, phi) == IR_PHI; \
+         phi = node_at(&(pass)->source, phi)->next)
+
+static size_t count_phi_parts(Lowering *pass, const BlockNotes *notes)
+{
+    size_t count = 0;
+    FOR_EACH_SOURCE_PHI (phi, pass, notes) {
+        Leaf only;
+        Leaves leaves = phi_leaves(pass, phi, &only);
+        FOR_EACH (leaf, &leaves)
+            count += phi_parts(pass, phi, leaf->type).count;
+    }
+    return count;
+}
+
+/* On the edge back to a header, each slot holds the phi that waits for the value. */
+static void feed_phis(Lowering *pass, BlockNotes *notes, BlockId block, unsigned edge)
+{
+    unsigned edges = block_at(pass->function, block)->predecessors.count;
+    bool goes_back = block <= pass->simplifier->builder.block;
+    if (!notes->incoming)
+        notes->incoming = NEW_ZEROS(pass->scratch, Value, count_phi_parts(pass, notes) * edges);
+    Value *slot = notes->incoming + edge;
+    FOR_EACH_SOURCE_PHI (phi, pass, notes) {
+        const Piece *pieces = pieces_of(pass, operand(&pass->source, phi, edge));
+        Leaf only;
+        Leaves leaves = phi_leaves(pass, phi, &only);
+        FOR_EACH (leaf, &leaves) {
+            PhiParts parts = phi_parts(pass, phi, leaf->type);
+            BitReader reader = bit_reader(pieces + leaf->first_piece, lane_count(leaf->type));
+            for (unsigned i = 0; i < parts.count; i++, slot += edges) {
+                Value part = take_bits(pass, &reader, parts.width, parts.type);
+                if (goes_back)
+                    set_operand(pass->function, *slot, edge, part);
+                else
+                    *slot = part;
+            }
+        }
+    }
+}
+
+static Value merge_part(Lowering *pass, Type type, Value *incoming, unsigned edges)
+{
+    unsigned same = 1;
+    while (same < edges && incoming[same] == incoming[0])
+        same++;
+    if (same == edges)
+        return incoming[0];
+    Value phi = build_phi(pass->function, pass->simplifier->builder.block, type);
+    for (unsigned i = 0; i < edges; i++) {
+        if (!incoming[i]) {
+            incoming[i] = phi;
+            continue;
+        }
+        set_operand(pass->function, phi, i, incoming[i]);
+        node_at(pass->function, phi)->is_divergent |= is_surely_divergent(pass, incoming[i]);
+    }
+    return phi;
+}
+
+static void lower_phis(Lowering *pass, const BlockNotes *notes)
+{
+    unsigned edges = block_at(pass->function, pass->simplifier->builder.block)->predecessors.count;
+    Value *incoming = notes->incoming;
+    FOR_EACH_SOURCE_PHI (phi, pass, notes) {
+        Piece *pieces = define_pieces(pass, phi);
+        Leaf only;
+        Leaves leaves = phi_leaves(pass, phi, &only);
+        FOR_EACH (leaf, &leaves) {
+            PhiParts parts = phi_parts(pass, phi, leaf->type);
+            Piece one, *merged = parts.count == 1 ? &one : NEW_ARRAY(pass->scratch, Piece, parts.count);
+            for (unsigned i = 0; i < parts.count; i++, incoming += edges)
+                merged[i] = (Piece){merge_part(pass, parts.type, incoming, edges), 0, parts.width};
+            BitReader reader = bit_reader(merged, parts.count);
+            take_lanes(pass, &reader, leaf->type, pieces + leaf->first_piece);
+        }
+    }
+}
+
+/* ---- Single nodes ---- */
+
+static void lower_terminator(Lowering *pass, BlockNotes *notes, Value source)
+{
+    BlockId block = pass->simplifier->builder.block;
+    const IndexVector *successors = &block_at(pass->function, block)->successors;
+    for (unsigned i = 0; i < successors->count; i++) {
+        BlockId successor = successors->items[i];
+        if (operation_of(&pass->source, notes[successor].first) == IR_PHI)
+            feed_phis(pass, &notes[successor], successor, notes[block].edges[i]);
+    }
+    const Node *node = node_at(&pass->source, source);
+    Value condition = node->operand_count ? scalar_of(pass, operand(&pass->source, source, 0)) : 0;
+    build_node(&pass->simplifier->builder, head_of(node), &condition, node->operand_count);
+}
+
+/* Poison is only ever some bits here, which every use sees alike. But the rules take an UNDEFINED for anything. */
+static void lower_freeze(Lowering *pass, Value source)
+{
+    const Piece *from = pieces_of(pass, operand(&pass->source, source, 0));
+    Piece *to = define_pieces(pass, source);
+    for (uint32_t i = 0, count = count_pieces(pass, type_of(&pass->source, source)); i < count; i++) {
+        to[i] = from[i];
+        if (operation_of(pass->function, from[i].holder) == IR_UNDEFINED)
+            to[i] = (Piece){integer_constant(pass, from[i].width, 0), 0, from[i].width};
+    }
+}
+
+/* The low bits of each lane are where they were. */
+static void lower_truncation(Lowering *pass, Value source)
+{
+    Type type = type_of(&pass->source, source);
+    const Piece *from = pieces_of(pass, operand(&pass->source, source, 0));
+    Piece *to = define_pieces(pass, source);
+    for (unsigned i = 0; i < lane_count(type); i++) {
+        to[i] = from[i];
+        to[i].width = element_bits(type);
+    }
+}
+
+static void lower_dynamic_alloca(Lowering *pass, Value source)
+{
+    Value bytes = low_half(pass, scalar_of(pass, operand(&pass->source, source, 0)));
+    Value alignment = word(pass, node_at(&pass->source, source)->immediate);
+    define_scalar(pass, source, EMIT_WITH(pass, IR_INTRINSIC, 0, TYPE_I32, INTRINSIC_DYNAMIC_ALLOCA, bytes, alignment));
+}
+
+static void lower_node(Lowering *pass, BlockNotes *notes, Value source)
+{
+    const Node *node = node_at(&pass->source, source);
+    switch (node->operation) {
+    case IR_PHI: break;
+    case IR_FREEZE: lower_freeze(pass, source); break;
+    case IR_TRUNC: lower_truncation(pass, source); break;
+    case IR_BITCAST: lower_bitcast(pass, source); break;
+    case IR_COMPOSE: lower_compose(pass, source); break;
+    case IR_EXTRACT:
+    case IR_INSERT: lower_member_access(pass, source); break;
+    case IR_EXTRACT_LANE: lower_extract_lane(pass, source); break;
+    case IR_INSERT_LANE: lower_insert_lane(pass, source); break;
+    case IR_SHUFFLE: lower_shuffle(pass, source); break;
+    case IR_ALLOCA: lower_dynamic_alloca(pass, source); break;
+    case IR_LOAD: lower_load(pass, source); break;
+    case IR_STORE: lower_store(pass, source); break;
+    case IR_ATOMIC:
+    case IR_COMPARE_EXCHANGE: lower_atomic(pass, source); break;
+    case IR_FENCE: build_node(&pass->simplifier->builder, head_of(node), NULL, 0); break;
+    case IR_INTRINSIC: lower_intrinsic(pass, source); break;
+    case IR_CALL: lower_call(pass, source); break;
+    case IR_ASSEMBLY: lower_opaque_call(pass, source); break;
+    case IR_RETURN: lower_return(pass, source); break;
+    case IR_JUMP:
+    case IR_BRANCH:
+    case IR_UNREACHABLE: lower_terminator(pass, notes, source); break;
+    default: lower_lanewise(pass, source);
+    }
+}
+
+static void lower_block(Lowering *pass, BlockNotes *notes, BlockId block)
+{
+    Builder *builder = &pass->simplifier->builder;
+    builder->block = block;
+    builder->before = 0;
+    if (notes[block].incoming)
+        lower_phis(pass, &notes[block]);
+    for (Value source = notes[block].first; source;) {
+        const Node *node = node_at(&pass->source, source);
+        if (node->uses || has_effects(node)) {
+            builder->location = node->location;
+            lower_node(pass, notes, source);
+        }
+        source = node->next;
+    }
+}
+
+/* ---- The function ---- */
+
+static void lower_item_id(Lowering *pass, Value source, unsigned dimension)
+{
+    const FunctionAttributes *attributes = pass->function->attributes;
+    unsigned required = attributes->required_work_group[dimension];
+    unsigned width = bit_length((required ? required : attributes->largest_work_group) - 1u);
+    if (!width) {
+        define_scalar(pass, source, word(pass, 0));
+        return;
+    }
+    Value id = floating_value(pass->function, IR_INPUT, TYPE_I32, INPUT_ITEM_ID_X + dimension);
+    node_at(pass->function, id)->is_divergent = true;
+    define_scalar(pass, source, EMIT_WITH(pass, IR_NARROW, 0, TYPE_I32, MINIMUM(width, 10), id));
+}
+
+/* Empties the blocks. */
+static BlockNotes *take_blocks(Function *function)
+{
+    BlockNotes *notes = NEW_ZEROS(function->scratch, BlockNotes, function->blocks.count);
+    for (BlockId id = ENTRY_BLOCK; id < function->blocks.count; id++) {
+        Block *block = block_at(function, id);
+        notes[id].first = block->first;
+        block->first = block->last = 0;
+        for (uint32_t i = 0; i < block->predecessors.count; i++) {
+            BlockId predecessor = block->predecessors.items[i];
+            notes[predecessor].edges[block_at(function, predecessor)->successors.items[0] != id] = i;
+        }
+    }
+    return notes;
+}
+
+static void start_fresh_nodes(Function *function)
+{
+    const Function *fresh = function_create(function->module, function->symbol, function->target, function->arena,
+                                            function->scratch, function->nodes.count + function->nodes.count / 2);
+    function->nodes = fresh->nodes;
+    function->floating = fresh->floating;
+    memcpy(function->operations_seen, fresh->operations_seen, sizeof fresh->operations_seen);
+    function->is_legal = true;
+}
+
+/* The source values of the parameters, and then of the three work-item ids. */
+static Value *find_entry_values(Function *function)
+{
+    const Signature *signature = function->signature;
+    Value *values = NEW_ARRAY(function->scratch, Value, signature->parameter_count + 3);
+    for (uint32_t i = 0; i < signature->parameter_count; i++)
+        values[i] = floating_value(function, IR_ARGUMENT, signature->parameters[i].type, i);
+    for (unsigned i = 0; i < 3; i++)
+        values[signature->parameter_count + i] = floating_value(function, IR_INPUT, TYPE_I32, INPUT_ITEM_ID_X + i);
+    return values;
+}
+
+void lower_function(Function *function)
+{
+    expand_into_control_flow(function);
+    order_blocks(function);
+    const Value *arguments = find_entry_values(function), *item_ids = arguments + function->signature->parameter_count;
+    Lowering pass = {
+        .function = function,
+        .source = *function,
+        .target = function->target,
+        .scratch = function->scratch,
+        .mode = function->attributes->float_mode,
+        .pieces = NEW_ZEROS(function->scratch, Pieces, function->nodes.count),
+    };
+    BlockNotes *notes = take_blocks(function);
+    start_fresh_nodes(function);
+    pass.simplifier = simplifier_create(function);
+    pass.simplifier->builder =
+        (Builder){function, ENTRY_BLOCK, 0, symbol_at(function->module, function->symbol)->location};
+
+    lower_arguments(&pass, arguments);
+    for (unsigned i = 0; i < 3; i++)
+        if (node_at(&pass.source, item_ids[i])->uses)
+            lower_item_id(&pass, item_ids[i], i);
+    for (BlockId block = ENTRY_BLOCK; block < function->blocks.count; block++)
+        lower_block(&pass, notes, block);
+    remove_dead_code(function);
+}
