@@ -60,7 +60,7 @@ static void flatten_scalar(Lowering *pass, Type scalar, unsigned flags, Value x,
     if (travels_as_single(pass->target, scalar))
         x = convert_float(pass, x, scalar, TYPE_F32, 0);
     else if (width == 1 || (!is_floating(scalar) && flags & (PARAMETER_ZERO_EXTEND | PARAMETER_SIGN_EXTEND)))
-        x = resize_integer(pass, x, width, 32 * count, flags & PARAMETER_SIGN_EXTEND);
+        x = cast_integer(pass, x, width, 32 * count, flags & PARAMETER_SIGN_EXTEND);
     for (unsigned i = 0; i < count; i++)
         VECTOR_PUSH(pass->scratch, parts, extract(pass, part_type(pass, scalar), x, i));
 }
@@ -328,7 +328,7 @@ void lower_call(Lowering *pass, Value source)
     IndexVector parts = {0};
     Value callee = operand(&pass->source, source, 0), result_address = 0;
     VECTOR_PUSH(pass->scratch, &parts,
-                resize_integer(pass, scalar_of(pass, callee), type_bits(type_of(&pass->source, callee)), 64, false));
+                cast_integer(pass, scalar_of(pass, callee), type_bits(type_of(&pass->source, callee)), 64, false));
     if (returns_in_memory(pass->function, signature)) {
         const Module *module = pass->function->module;
         result_address =

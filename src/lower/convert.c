@@ -114,7 +114,7 @@ static Value wide_to_float(Lowering *pass, Type type, Value x, unsigned width, b
     excess = with_constant(pass, IR_SMAX, excess, 0);
     Value kept = integer_shift(pass, IR_LSHR, width, magnitude, excess);
     Value lost = integer_compare(pass, ICMP_NE, width, integer_shift(pass, IR_SHL, width, kept, excess), magnitude);
-    Value leading = binary(pass, IR_OR, extract(pass, TYPE_I64, kept, 0), resize_integer(pass, lost, 1, 64, false));
+    Value leading = binary(pass, IR_OR, extract(pass, TYPE_I64, kept, 0), cast_integer(pass, lost, 1, 64, false));
     Value result = binary(pass, IR_LDEXP, integer_to_float(pass, type, leading, 64, false), excess);
     if (!is_signed)
         return result;
@@ -128,7 +128,7 @@ static Value integer_to_float(Lowering *pass, Type type, Value x, unsigned width
     Operation conversion = is_signed ? IR_SITOFP : IR_UITOFP;
     if (width > 64)
         return wide_to_float(pass, type, x, width, is_signed);
-    x = resize_integer(pass, x, width, width <= 32 ? 32 : 64, is_signed);
+    x = cast_integer(pass, x, width, width <= 32 ? 32 : 64, is_signed);
     if (width <= 32 || significant_bits(pass, x, is_signed) + is_signed <= 32)
         return MAKE(pass, conversion, type, low_half(pass, x));
     return type == TYPE_F64 ? halves_to_float(pass, type, x, conversion) : i64_to_single(pass, x, is_signed);
@@ -146,7 +146,7 @@ static Value lower_to_float(Lowering *pass, Type type, Value x, unsigned width, 
                       constant(pass->function, legal_type(type), 0));
     if (type == TYPE_F16 && width <= 16 && has_half_conversions(pass, x))
         return MAKE(pass, MACHINE(is_signed ? V_CVT_F16_I16 : V_CVT_F16_U16), type,
-                    resize_integer(pass, x, width, 16, is_signed));
+                    cast_integer(pass, x, width, 16, is_signed));
     /* What f32 would round overflows a half anyway, but not a bfloat. */
     Type first = type == TYPE_F64 || (type == TYPE_BF16 && width > 24) ? TYPE_F64 : TYPE_F32;
     return convert_float(pass, integer_to_float(pass, first, x, width, is_signed), first, type, NO_NANS);
@@ -173,7 +173,7 @@ static Value magnitude_to_integer(Lowering *pass, Value magnitude, unsigned widt
     Value excess = with_constant(pass, IR_SMAX, with_constant(pass, IR_SUB, exponent, 64), 0);
     Value leading = binary(pass, IR_LDEXP, magnitude, binary(pass, IR_SUB, word(pass, 0), excess));
     return integer_shift(pass, IR_SHL, width,
-                         resize_integer(pass, float_to_i64(pass, leading, IR_FPTOUI), 64, width, false), excess);
+                         cast_integer(pass, float_to_i64(pass, leading, IR_FPTOUI), 64, width, false), excess);
 }
 
 Value convert_to_integer(Lowering *pass, Value x, unsigned width, bool is_signed)
@@ -181,14 +181,14 @@ Value convert_to_integer(Lowering *pass, Value x, unsigned width, bool is_signed
     Type type = held_type(pass, x);
     bool was_half = type == TYPE_F32 && operation_of(pass->function, x) == IR_FPEXT;
     if (width <= 32 || was_half)
-        return resize_integer(pass, MAKE(pass, is_signed ? IR_FPTOSI : IR_FPTOUI, TYPE_I32, x), 32, width, is_signed);
+        return cast_integer(pass, MAKE(pass, is_signed ? IR_FPTOSI : IR_FPTOUI, TYPE_I32, x), 32, width, is_signed);
     if (!is_signed)
         return magnitude_to_integer(pass, x, width);
     if (type == TYPE_F64 && width <= 64)
         return float_to_i64(pass, round_float(pass, IR_FTRUNC, x), IR_FPTOSI);
     Value sign = with_constant(pass, IR_ASHR, extract(pass, TYPE_I32, x, register_count(type) - 1), 31);
     return negate_if(pass, width, magnitude_to_integer(pass, unary(pass, IR_FABS, x), width),
-                     resize_integer(pass, sign, 32, width, true));
+                     cast_integer(pass, sign, 32, width, true));
 }
 
 Value saturate_to_integer(Lowering *pass, Value x, unsigned width, bool is_signed)

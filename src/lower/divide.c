@@ -52,7 +52,7 @@ static Value unsigned_by_constant(Lowering *pass, Value x, uint64_t divisor)
     if (is_power_of_two(divisor))
         return with_constant(pass, IR_LSHR, x, trailing_zeros(divisor));
     if (bit_length(divisor) >= bits)
-        return resize_integer(pass, compare_with(pass, ICMP_UGE, x, divisor), 1, width, false);
+        return cast_integer(pass, compare_with(pass, ICMP_UGE, x, divisor), 1, width, false);
     Magic small = find_magic(divisor, bits, bits);
     if (width == 32 && bits + bit_length((uint64_t)small.multiplier) <= 32 && small.shift < 32)
         return with_constant(pass, IR_LSHR, with_constant(pass, IR_MUL, x, (uint64_t)small.multiplier), small.shift);
@@ -136,7 +136,7 @@ static Division correct(Lowering *pass, Division division, Value y)
 {
     Value is_short = compare(pass, ICMP_UGE, division.remainder, y), less = binary(pass, IR_SUB, division.remainder, y);
     unsigned width = width_of(pass, y);
-    return (Division){binary(pass, IR_ADD, division.quotient, resize_integer(pass, is_short, 1, width, false)),
+    return (Division){binary(pass, IR_ADD, division.quotient, cast_integer(pass, is_short, 1, width, false)),
                       width == 32 ? binary(pass, IR_UMIN, division.remainder, less)
                                   : choose(pass, is_short, less, division.remainder)};
 }
@@ -210,8 +210,8 @@ static Division divide_magnitudes(Lowering *pass, Value x, Value y)
 static Division divide_low_halves(Lowering *pass, Value x, Value y, bool is_signed)
 {
     Division division = divide(pass, low_half(pass, x), low_half(pass, y), is_signed, false);
-    return (Division){resize_integer(pass, division.quotient, 32, 64, is_signed),
-                      resize_integer(pass, division.remainder, 32, 64, is_signed)};
+    return (Division){cast_integer(pass, division.quotient, 32, 64, is_signed),
+                      cast_integer(pass, division.remainder, 32, 64, is_signed)};
 }
 
 static bool is_shifted_one(const Lowering *pass, Value y)

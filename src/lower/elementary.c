@@ -143,7 +143,7 @@ static Value constant_power(Lowering *pass, const Lane *lane, int64_t exponent)
 static Value integer_power(Lowering *pass, const Lane *lane)
 {
     Value base = lane->operands[0];
-    Value exponent = resize_integer(pass, lane->operands[1], type_bits(lane->types[1]), 32, true);
+    Value exponent = cast_integer(pass, lane->operands[1], type_bits(lane->types[1]), 32, true);
     Value magnitude = power(pass, lane, unary(pass, IR_FABS, base), MAKE(pass, IR_SITOFP, TYPE_F32, exponent));
     Value is_odd = compare_with(pass, ICMP_NE, with_constant(pass, IR_AND, exponent, 1), 0);
     return choose(pass, is_odd, copy_sign(pass, magnitude, base), magnitude);

@@ -275,7 +275,7 @@ static Value scale(Lowering *pass, const Lane *lane)
         exponent = integer_binary(pass, IR_SMAX, width, exponent, integer_constant(pass, width, INT16_MIN));
         exponent = integer_binary(pass, IR_SMIN, width, exponent, integer_constant(pass, width, INT16_MAX));
     }
-    exponent = resize_integer(pass, exponent, width, most, true);
+    exponent = cast_integer(pass, exponent, width, most, true);
     return EMIT_WITH(pass, IR_LDEXP, lane->head.flags, lane->types[0], 0, lane->operands[0], exponent);
 }
 

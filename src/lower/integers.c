@@ -18,7 +18,7 @@ static Type container(unsigned width)
 Value integer_constant(Lowering *pass, unsigned width, int64_t number)
 {
     Value low = constant(pass->function, container(MINIMUM(width, 64)), (uint64_t)number);
-    return width <= 64 ? low : resize_integer(pass, low, 64, width, true);
+    return width <= 64 ? low : cast_integer(pass, low, 64, width, true);
 }
 
 Value integer_limit(Lowering *pass, unsigned width, bool is_signed, bool is_largest)
@@ -43,7 +43,7 @@ Value extend_in_place(Lowering *pass, Value x, unsigned width, bool is_signed)
     return compose(pass, container(width), words, width / 32 + 1);
 }
 
-Value resize_integer(Lowering *pass, Value x, unsigned from, unsigned to, bool is_signed)
+Value cast_integer(Lowering *pass, Value x, unsigned from, unsigned to, bool is_signed)
 {
     Operation extension = is_signed ? IR_SEXT : IR_ZEXT;
     if (held_type(pass, x) == TYPE_I1)
@@ -213,10 +213,10 @@ static Value multiply_with_overflow(Lowering *pass, bool is_signed, unsigned wid
     if (2 * width > WIDEST_INTEGER)
         refuse(pass, "multiplying with overflow is not supported at %u bits", width);
     unsigned wide = container_bits(2 * width);
-    Value full = integer_binary(pass, IR_MUL, wide, resize_integer(pass, a, width, wide, is_signed),
-                                resize_integer(pass, b, width, wide, is_signed));
-    Value product = resize_integer(pass, full, wide, width, false);
-    Value high = resize_integer(pass, integer_shift(pass, IR_LSHR, wide, full, word(pass, width)), wide, width, false);
+    Value full = integer_binary(pass, IR_MUL, wide, cast_integer(pass, a, width, wide, is_signed),
+                                cast_integer(pass, b, width, wide, is_signed));
+    Value product = cast_integer(pass, full, wide, width, false);
+    Value high = cast_integer(pass, integer_shift(pass, IR_LSHR, wide, full, word(pass, width)), wide, width, false);
     Value expected = is_signed ? sign_of(pass, width, product) : integer_constant(pass, width, 0);
     *overflow = integer_compare(pass, ICMP_NE, width, high, expected);
     return product;
@@ -281,7 +281,7 @@ static Value saturate(Lowering *pass, Operation operation, unsigned width, Value
 
 Value saturating_shift(Lowering *pass, bool is_signed, unsigned width, Value x, Value amount)
 {
-    amount = resize_integer(pass, amount, width, 32, false);
+    amount = cast_integer(pass, amount, width, 32, false);
     Value shifted = integer_shift(pass, IR_SHL, width, x, amount);
     Value back = integer_shift(pass, is_signed ? IR_ASHR : IR_LSHR, width, shifted, amount);
     Value limit = is_signed ? limit_towards(pass, width, x) : integer_limit(pass, width, false, true);
@@ -454,7 +454,7 @@ static Value lower_flags(Lowering *pass, const Lane *lane)
                              lane->head.immediate == ICMP_EQ);
     Lane widened = *lane;
     for (unsigned i = 0; i < lane->count; i++)
-        widened.operands[i] = resize_integer(pass, lane->operands[i], 1, 32, false);
+        widened.operands[i] = cast_integer(pass, lane->operands[i], 1, 32, false);
     return lower_integer(pass, &widened);
 }
 
@@ -517,12 +517,12 @@ Value lower_integer(Lowering *pass, const Lane *lane)
     case IR_SADD_SAT:
     case IR_USUB_SAT:
     case IR_SSUB_SAT: return saturate(pass, operation, width, x[0], x[1]);
-    case IR_CTPOP: return resize_integer(pass, count_set_bits(pass, width, x[0]), 32, width, false);
+    case IR_CTPOP: return cast_integer(pass, count_set_bits(pass, width, x[0]), 32, width, false);
     case IR_CTLZ:
     case IR_CTTZ:
-        return resize_integer(pass,
-                              count_zeros(pass, operation, width, x[0], !is_constant_equal(pass->function, x[1], 1)),
-                              32, width, false);
+        return cast_integer(pass,
+                            count_zeros(pass, operation, width, x[0], !is_constant_equal(pass->function, x[1], 1)), 32,
+                            width, false);
     case IR_BITREVERSE:
     case IR_BSWAP: return reverse(pass, operation, width, x[0]);
     case IR_UBFE:

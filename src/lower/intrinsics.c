@@ -160,7 +160,7 @@ static Value lower_typed(Lowering *pass, Lane *lane, const TypedOpcodes *row)
     }
     NodeHead head = {MACHINE(opcode), lane->head.flags, legal_type(lane->head.type), {0}};
     Value result = emit_node(pass->simplifier, head, x, lane->count);
-    return opcode == V_FREXP_EXP_I16_F16 ? resize_integer(pass, result, 16, type_bits(lane->head.type), true) : result;
+    return opcode == V_FREXP_EXP_I16_F16 ? cast_integer(pass, result, 16, type_bits(lane->head.type), true) : result;
 }
 
 /* ---- Expansions of one lane ---- */
@@ -170,7 +170,7 @@ Value ballot(Lowering *pass, Value condition, unsigned width)
     Type type = integer_type(pass->target->wave_size);
     Value mask = EMIT_WITH(pass, IR_INTRINSIC, 0, type, INTRINSIC_AMDGCN_BALLOT, condition, word(pass, type));
     node_at(pass->function, mask)->is_divergent = false;
-    return resize_integer(pass, mask, type_bits(type), width, false);
+    return cast_integer(pass, mask, type_bits(type), width, false);
 }
 
 /* llvm.amdgcn.icmp and fcmp, whose last operand is LLVM's number for the predicate. */
@@ -205,8 +205,8 @@ static Value multiply_24(Lowering *pass, const Lane *lane, bool is_signed)
 static Value make_buffer_resource(Lowering *pass, const Lane *lane)
 {
     const Value *x = lane->operands;
-    Value base = resize_integer(pass, x[0], type_bits(lane->types[0]), 64, false);
-    Value size = resize_integer(pass, x[2], type_bits(lane->types[2]), 64, false);
+    Value base = cast_integer(pass, x[0], type_bits(lane->types[0]), 64, false);
+    Value size = cast_integer(pass, x[2], type_bits(lane->types[2]), 64, false);
     Value words[4] = {low_half(pass, base), high_half(pass, base), low_half(pass, size), x[3]};
     if (target_has(pass->target, FEATURE_45_BIT_BUFFER_SIZE)) {
         Value rest = with_constant(pass, IR_LSHR, size, 7);
@@ -229,20 +229,20 @@ static Value compare_three_ways(Lowering *pass, const Lane *lane, unsigned signe
     Value is_less = integer_compare(pass, IF_LESS | signedness, width, lane->operands[0], lane->operands[1]);
     Value is_greater = integer_compare(pass, IF_GREATER | signedness, width, lane->operands[0], lane->operands[1]);
     Value order = choose(pass, is_less, word(pass, UINT32_MAX), MAKE(pass, IR_ZEXT, TYPE_I32, is_greater));
-    return resize_integer(pass, order, 32, type_bits(lane->head.type), true);
+    return cast_integer(pass, order, 32, type_bits(lane->head.type), true);
 }
 
 static Value multiply_fixed_point(Lowering *pass, const Lane *lane, bool is_signed, bool saturates)
 {
     unsigned width = type_bits(lane->head.type), wide = 2 * width;
-    Value product = integer_binary(pass, IR_MUL, wide, resize_integer(pass, lane->operands[0], width, wide, is_signed),
-                                   resize_integer(pass, lane->operands[1], width, wide, is_signed));
+    Value product = integer_binary(pass, IR_MUL, wide, cast_integer(pass, lane->operands[0], width, wide, is_signed),
+                                   cast_integer(pass, lane->operands[1], width, wide, is_signed));
     product = integer_shift(pass, is_signed ? IR_ASHR : IR_LSHR, wide, product, lane->operands[2]);
     for (unsigned is_upper = !is_signed; saturates && is_upper < 2; is_upper++) {
-        Value limit = resize_integer(pass, integer_limit(pass, width, is_signed, is_upper), width, wide, is_signed);
+        Value limit = cast_integer(pass, integer_limit(pass, width, is_signed, is_upper), width, wide, is_signed);
         product = integer_binary(pass, !is_signed ? IR_UMIN : is_upper ? IR_SMIN : IR_SMAX, wide, product, limit);
     }
-    return resize_integer(pass, product, wide, width, false);
+    return cast_integer(pass, product, wide, width, false);
 }
 
 static Value lower_overflow(Lowering *pass, Lane *lane, Operation operation, bool is_signed)
@@ -264,7 +264,7 @@ static Value lower_integer_intrinsic(Lowering *pass, Lane *lane)
     Intrinsic intrinsic = lane->head.immediate;
     for (unsigned i = 0; i < lane->count; i++)
         if (lane->types[i] == TYPE_I1)
-            x[i] = resize_integer(pass, x[i], 1, 32, false);
+            x[i] = cast_integer(pass, x[i], 1, 32, false);
     switch (intrinsic) {
     case INTRINSIC_UADD_WITH_OVERFLOW: return lower_overflow(pass, lane, IR_ADD, false);
     case INTRINSIC_SADD_WITH_OVERFLOW: return lower_overflow(pass, lane, IR_ADD, true);

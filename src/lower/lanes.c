@@ -13,7 +13,7 @@ Value lower_lane(Lowering *pass, Lane *lane)
     case IR_SEXT:
     case IR_PTRTOINT:
     case IR_INTTOPTR:
-        return resize_integer(pass, x[0], type_bits(lane->types[0]), type_bits(type), lane->head.operation == IR_SEXT);
+        return cast_integer(pass, x[0], type_bits(lane->types[0]), type_bits(type), lane->head.operation == IR_SEXT);
     case IR_FPTRUNC:
     case IR_FPEXT:
     case IR_FPTOUI:
@@ -139,7 +139,7 @@ static void lower_two_results(Lowering *pass, Value source)
         Value other;
         results[i] = (Piece){lower_one_lane(pass, source, element_type(first), i, &other), 0, element_bits(first)};
         if (type_kind(second) == KIND_INTEGER && element_bits(second) > 32)
-            other = resize_integer(pass, other, 32, element_bits(second), true); /* frexp's exponent */
+            other = cast_integer(pass, other, 32, element_bits(second), true); /* frexp's exponent */
         results[lanes + i] = (Piece){other, 0, element_bits(second)};
     }
 }

@@ -186,7 +186,7 @@ void lower_bitcast(Lowering *pass, Value source);
 Value lower_integer(Lowering *pass, const Lane *lane);
 Value integer_constant(Lowering *pass, unsigned width, int64_t number);
 Value extend_in_place(Lowering *pass, Value x, unsigned width, bool is_signed); /* to all of its registers */
-Value resize_integer(Lowering *pass, Value x, unsigned from, unsigned to, bool is_signed);
+Value cast_integer(Lowering *pass, Value x, unsigned from, unsigned to, bool is_signed);
 Value integer_binary(Lowering *pass, Operation operation, unsigned width, Value a, Value b);
 Value integer_shift(Lowering *pass, Operation operation, unsigned width, Value x, Value amount); /* an i32 */
 Value integer_compare(Lowering *pass, IntegerPredicate predicate, unsigned width, Value a, Value b);

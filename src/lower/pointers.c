@@ -41,7 +41,7 @@ Value mask_pointer(Lowering *pass, Value pointer, Value mask, unsigned mask_widt
     unsigned width = type_bits(held_type(pass, pointer));
     Value ones = integer_constant(pass, width, -1);
     if (mask_width < width)
-        mask = integer_binary(pass, IR_OR, width, resize_integer(pass, mask, mask_width, width, false),
+        mask = integer_binary(pass, IR_OR, width, cast_integer(pass, mask, mask_width, width, false),
                               integer_shift(pass, IR_SHL, width, ones, word(pass, mask_width)));
     return integer_binary(pass, IR_AND, width, pointer, mask);
 }
@@ -137,7 +137,7 @@ Value cast_address_space(Lowering *pass, Value pointer, AddressSpace from, Addre
     if (from == SPACE_FLAT && has_aperture(to))
         return cast_from_flat(pass, pointer, to, may_be_null);
     if (is_in_global_memory(from) && is_in_global_memory(to))
-        return resize_integer(pass, pointer, pointer_bits(from), pointer_bits(to), false);
+        return cast_integer(pass, pointer, pointer_bits(from), pointer_bits(to), false);
     if (from == SPACE_BUFFER_RESOURCE && to == SPACE_FAT_BUFFER)
         return MAKE(pass, IR_COMPOSE, type, word(pass, 0), pointer);
     if (to == SPACE_FAT_BUFFER && is_constant_equal(pass->function, pointer, 0))

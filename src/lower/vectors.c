@@ -205,7 +205,7 @@ static Value lane_index(Lowering *pass, Value source, uint64_t *known)
 {
     if (get_constant(&pass->source, source, known))
         return 0;
-    Value index = resize_integer(pass, scalar_of(pass, source), type_bits(type_of(&pass->source, source)), 32, false);
+    Value index = cast_integer(pass, scalar_of(pass, source), type_bits(type_of(&pass->source, source)), 32, false);
     return get_constant(pass->function, index, known) ? 0 : index;
 }
 

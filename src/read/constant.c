@@ -3,7 +3,7 @@
 
 enum { LARGEST_INITIALISER = 1 << 30, MOST_STEPS = 1 << 12 };
 
-uint64_t count_parts(const Module *module, Type type)
+uint64_t count_constant_parts(const Module *module, Type type)
 {
     if (is_aggregate(type))
         return aggregate_of(module, type)->count;
@@ -35,9 +35,9 @@ Constant constant_part(const Module *module, const Constant *whole, uint64_t ind
     case CONSTANT_BYTES: return part_of_bytes(whole, type, index);
     case CONSTANT_SPLAT: index = 0; break;
     case IR_COMPOSE:
-        if (whole->count != count_parts(module, whole->head.type))
+        if (whole->count != count_constant_parts(module, whole->head.type))
             fail(failure, location, "a constant has %u elements, but its type has %llu", whole->count,
-                 (unsigned long long)count_parts(module, whole->head.type));
+                 (unsigned long long)count_constant_parts(module, whole->head.type));
         break;
     default: fail(failure, location, "a constant expression cannot give a vector or an aggregate here");
     }
@@ -232,7 +232,7 @@ static void write_constant(Initialiser *initialiser, const Constant *value, uint
         memcpy(writable_bytes(initialiser) + position / 8, value->bytes,
                MINIMUM(value->count, store_size(module, type)));
     } else if (operation == CONSTANT_BYTES || is_aggregate(type) || vector_lanes(type)) {
-        for (uint64_t i = 0; i < count_parts(module, type); i++) {
+        for (uint64_t i = 0; i < count_constant_parts(module, type); i++) {
             Constant part = constant_part(module, value, i, module->arena->failure, initialiser->symbol->location);
             uint64_t offset = is_aggregate(type) ? 8 * member_offset(module, type, i) : i * type_bits(part.head.type);
             write_constant(initialiser, &part, position + offset);

@@ -48,7 +48,7 @@ static inline bool is_plain_number(Type type)
 }
 
 /* The members of an aggregate, the lanes of a vector, or the words of a wide integer. */
-uint64_t count_parts(const Module *module, Type type);
+uint64_t count_constant_parts(const Module *module, Type type);
 Type part_type(const Module *module, Type type, uint64_t index);
 
 /* Fails if the constant does not list its parts, or one has the wrong type. */

@@ -277,7 +277,7 @@ static bool parts_are(const Body *body, const Constant *whole, uint64_t count, O
 static Value compose_constant(Body *body, const Constant *whole)
 {
     Type type = whole->head.type;
-    uint64_t count = count_parts(body->module, type);
+    uint64_t count = count_constant_parts(body->module, type);
     if (count > MOST_PARTS)
         REFUSE(body, "a constant in a function can have at most %d elements", MOST_PARTS);
     if (parts_are(body, whole, count, IR_CONSTANT))

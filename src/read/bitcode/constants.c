@@ -179,7 +179,8 @@ static Constant read_data(const ConstantReader *reader)
     uint32_t count = stream->operands.count;
     bool is_sequence = is_aggregate(type) ? aggregate_of(reader->module, type)->is_array : vector_lanes(type);
     if (!is_sequence || !is_plain_number(part_type(reader->module, type, 0)) ||
-        count_parts(reader->module, type) != count + (stream->code == CODE_TERMINATED_STRING) || count > UINT32_MAX / 8)
+        count_constant_parts(reader->module, type) != count + (stream->code == CODE_TERMINATED_STRING) ||
+        count > UINT32_MAX / 8)
         refuse_damaged(stream, "a table has the wrong type");
     size_t size = type_bits(part_type(reader->module, type, 0)) / 8;
     char *bytes = NEW_ARRAY(stream->arena, char, count *size + sizeof(uint64_t));

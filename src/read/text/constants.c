@@ -36,7 +36,7 @@ static Constant parse_number(Parser *parser, Type type)
 static bool parse_table(Parser *parser, Type type, char closing, Constant *table)
 {
     Scanner *scanner = &parser->scanner;
-    uint64_t count = count_parts(parser->module, type);
+    uint64_t count = count_constant_parts(parser->module, type);
     if ((is_aggregate(type) && !aggregate_of(parser->module, type)->is_array) || !count ||
         count > (uint64_t)(scanner->end - scanner->at) / 4)
         return false;
@@ -69,7 +69,7 @@ static Constant parse_parts(Parser *parser, Type type, char closing)
     for (bool has_more = *scanner->at != closing; has_more; has_more = accept(scanner, ','))
         parse_operand(parser, &parts);
     expect(scanner, closing);
-    if (parts.count != count_parts(parser->module, type))
+    if (parts.count != count_constant_parts(parser->module, type))
         refuse_type(parser, location, type);
     return with_operands((NodeHead){.operation = IR_COMPOSE, .type = type}, parts);
 }
