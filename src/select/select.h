@@ -3,6 +3,9 @@
 
 #include "mir/mir.h"
 
+/* Adds the symbols through which a driver without HSA gives the address of scratch memory. They must stay last. */
+void declare_scratch_symbols(Module *module, const Target *target);
+
 /* Needs find_uniformity. ALU instructions are left with the operands that they would like, for fold_operands. */
 MirFunction *select_instructions(Function *function);
 

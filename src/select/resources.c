@@ -1,0 +1,237 @@
+/* Accesses through buffer and image resources. Resources, samplers and scalar offsets are uniform by now. */
+#include "select/selector.h"
+
+#define FEATURE_PACKED_D16 FROM(GFX900)
+#define FEATURE_UNWRAPPED_BUFFER_OFFSETS GFX125 /* the offsets are summed in more than 32 bits */
+
+static const uint32_t POLICY_VOLATILE = UINT32_C(1) << 31;
+
+/* By whether values have 16 bits, and by their number. The first is the one in the intrinsic's row. */
+#define FORMATTED(name)                                                                              \
+    {                                                                                                \
+        {name##_FORMAT_X, name##_FORMAT_XY, name##_FORMAT_XYZ, name##_FORMAT_XYZW},                  \
+        {                                                                                            \
+            name##_D16_FORMAT_X, name##_D16_FORMAT_XY, name##_D16_FORMAT_XYZ, name##_D16_FORMAT_XYZW \
+        }                                                                                            \
+    }
+static const uint16_t formatted_opcodes[][2][4] = {FORMATTED(BUFFER_LOAD), FORMATTED(BUFFER_STORE),
+                                                   FORMATTED(TBUFFER_LOAD), FORMATTED(TBUFFER_STORE)};
+
+static Opcode buffer_opcode(const Selector *selector, Value call, Opcode usual)
+{
+    Type type = source_type(selector, call);
+    unsigned flags = describe(usual)->flags, lanes = MAXIMUM(vector_lanes(type), 1);
+    if (lettered(selector, call, 'm'))
+        return lds_filling_load(selector, call, true);
+    if (flags & LOADS && flags & STORES)
+        return atomic_for_type(usual, type);
+    bool is_narrow = element_bits(type) == 16;
+    for (unsigned i = 0; i < COUNT_OF(formatted_opcodes); i++)
+        if (formatted_opcodes[i][0][0] == usual)
+            return lanes > 4 || (!is_narrow && element_bits(type) != 32) ||
+                           (is_narrow && lanes > 1 && !target_has(selector->target, FEATURE_PACKED_D16))
+                       ? OPCODE_NONE
+                       : formatted_opcodes[i][is_narrow][lanes - 1];
+    return type_bits(type) % 8 ? OPCODE_NONE
+                               : transfer_opcode(FORMAT_BUFFER, flags & STORES, type_bits(type) / 8, false);
+}
+
+/* Returns the part of the offset that needs a register, if any. */
+static Operand split_buffer_offset(Selector *selector, Instruction *access, Value offset)
+{
+    enum { LARGEST_IMMEDIATE = 0xfff };
+    SplitAddress split = split_address(selector, offset);
+    bool may_wrap = target_has(selector->target, FEATURE_UNWRAPPED_BUFFER_OFFSETS) && !(split.flags & NO_UNSIGNED_WRAP);
+    if (split.offset < 0 || split.offset > INT32_MAX || may_wrap || access->control.memory.to_lds)
+        return is_value(part(selector, offset, 0), 0) ? (Operand){0} : value_in(selector, OPERAND_VGPR, offset);
+    bool fits = offset_fits(selector->target, access->opcode, split.offset);
+    if (!fits && split.base)
+        return value_in(selector, OPERAND_VGPR, offset);
+    access->offset = (int32_t)(fits ? split.offset : split.offset & LARGEST_IMMEDIATE);
+    if (split.base)
+        return value_in(selector, OPERAND_VGPR, split.base);
+    return fits ? (Operand){0} : constant_operand((uint32_t)(split.offset - access->offset));
+}
+
+static void set_buffer_address(Selector *selector, Instruction *access, Value call)
+{
+    Operand address[2], offset = split_buffer_offset(selector, access, lettered(selector, call, 'o'));
+    unsigned count = 0;
+    if ((access->control.memory.has_index = lettered(selector, call, 'i') != 0))
+        address[count++] = part(selector, lettered(selector, call, 'i'), 0);
+    if ((access->control.memory.has_offset = offset.kind != OPERAND_NONE))
+        address[count++] = offset;
+    if (count)
+        access->sources[SOURCE_ADDRESS] = in_registers(selector, OPERAND_VGPR, address, count);
+    access->sources[SOURCE_SCALAR] =
+        buffer_scalar_offset(selector->target, first_lane(selector, lettered(selector, call, 's')));
+    access->sources[SOURCE_RESOURCE] = first_lane(selector, lettered(selector, call, 'r'));
+}
+
+/* Also emits what a volatile access needs before it. */
+static void emit_with_policy(Selector *selector, Instruction *access, Value call)
+{
+    uint32_t policy = constant_argument(selector, lettered(selector, call, 'P'));
+    unsigned flags = describe(access->opcode)->flags;
+    bool is_atomic = flags & LOADS && flags & STORES;
+    MemoryAccess manner = {.space = SPACE_GLOBAL, .is_volatile = policy & POLICY_VOLATILE && !is_atomic};
+    AccessKind kind = flags & STORES ? ACCESS_STORE : ACCESS_LOAD;
+    if (manner.is_volatile)
+        begin_access(selector, access, manner, kind);
+    if (manner.is_volatile || (properties_of(node_at(selector->function, call)) & WRITES_MEMORY && flags & LOADS))
+        access->marks |= MARK_ORDERED;
+    access->control.memory.cache |= cache_policy(selector->target, policy) & ~(is_atomic ? CACHE_GLC : 0u);
+    access->source_count = MAXIMUM(access->source_count, describe(access->opcode)->source_count);
+    emit(selector, access);
+    if (manner.is_volatile)
+        end_access(selector, manner, kind);
+}
+
+static void begin_filling_lds(Selector *selector, Instruction *access, Value call)
+{
+    access->offset = (int32_t)constant_argument(selector, lettered(selector, call, 'O'));
+    if (!(form_of(selector->target, access->opcode)->properties & FORM_TO_LDS) ||
+        !offset_fits(selector->target, access->opcode, access->offset))
+        refuse_intrinsic(selector, call, "");
+    set_m0(selector, first_lane(selector, lettered(selector, call, 'm')));
+    access->sources[SOURCE_RESOURCE + 1] = physical_operand(REGISTER_M0, 1);
+    access->source_count = SOURCE_RESOURCE + 2;
+}
+
+void select_buffer_access(Selector *selector, Value value)
+{
+    const Node *node = node_at(selector->function, value);
+    Value data = lettered(selector, value, 'd'), expected = lettered(selector, value, 'x'),
+          format = lettered(selector, value, 'F');
+    Type type = source_type(selector, value);
+    Instruction access = {.opcode = buffer_opcode(selector, value, intrinsic_forms[node->immediate].opcode)};
+    access.control.memory.to_lds = lettered(selector, value, 'm') != 0;
+    unsigned size = data && !node->uses ? 0 : size_of(selector, value);
+    if (!has_opcode(selector->target, access.opcode) ||
+        (size && form_of(selector->target, access.opcode)->properties & FORM_NO_RETURN))
+        refuse_intrinsic(selector, value, " of this type");
+    set_buffer_address(selector, &access, value);
+    if (expected)
+        access.sources[SOURCE_DATA] = exchange_data(selector, data, expected);
+    else if (data && intrinsic_forms[node->immediate].opcode == BUFFER_STORE_B32)
+        set_store_data(selector, &access, data, type_bits(type) / 8);
+    else if (data)
+        access.sources[SOURCE_DATA] = value_in(selector, OPERAND_VGPR, data);
+    if (format)
+        access.control.memory.format = constant_argument(selector, format);
+    if (access.control.memory.to_lds)
+        begin_filling_lds(selector, &access, value);
+    /* A struct's second member tells whether the texel was resident. */
+    access.control.memory.texture_fail = size > register_count(type);
+    if (access.control.memory.texture_fail)
+        refuse_intrinsic(selector, value, " with a status result");
+    define(selector, value, add_result(selector, &access, size));
+    emit_with_policy(selector, &access, value);
+    if (access.control.memory.to_lds)
+        restore_m0(selector);
+}
+
+static Operand load_buffer_words(Selector *selector, Value call, unsigned first, unsigned most)
+{
+    Value offset = lettered(selector, call, 'v');
+    SplitAddress split = split_address(selector, offset);
+    bool is_uniform = !node_at(selector->function, offset)->is_divergent;
+    Instruction load = {.marks = MARK_INVARIANT, .source_count = SOURCE_RESOURCE + 1};
+    load.opcode = is_uniform ? widest_scalar_load(selector->target, true, most)
+                             : transfer_opcode(FORMAT_BUFFER, false, 4 * (most == 3 ? 2 : MINIMUM(most, 4)), false);
+    load.control.memory.cache =
+        cache_policy(selector->target, constant_argument(selector, lettered(selector, call, 'P')));
+    Operand resource = first_lane(selector, lettered(selector, call, 'r'));
+    if (!is_uniform) {
+        load.sources[SOURCE_ADDRESS] = part(selector, offset, 0);
+        load.sources[SOURCE_SCALAR] = buffer_scalar_offset(selector->target, constant_operand(0));
+        load.sources[SOURCE_RESOURCE] = resource;
+        load.control.memory.has_offset = true;
+        load.offset = 4 * (int32_t)first;
+        return emit_with_results(selector, &load);
+    }
+    load.sources[0] = resource;
+    if (!split.base && offset_fits(selector->target, load.opcode, split.offset + 4 * first))
+        load.offset = (int32_t)(split.offset + 4 * first);
+    else
+        load.sources[1] = in_registers(
+            selector, OPERAND_SGPR, OPERANDS(with_constant(selector, IR_ADD, first_lane(selector, offset), 4 * first)));
+    return emit_scalar_load(selector, &load);
+}
+
+void select_scalar_buffer_load(Selector *selector, Value value)
+{
+    if (type_bits(source_type(selector, value)) % 32)
+        refuse_intrinsic(selector, value, " of this type");
+    Operand parts[MOST_PARTS];
+    unsigned size = size_of(selector, value);
+    for (unsigned done = 0; done < size;) {
+        Operand words = load_buffer_words(selector, value, done, size - done);
+        for (unsigned i = 0; i < words.size; i++)
+            parts[done++] = part_of(selector->mir, words, i, 1);
+    }
+    define_parts(selector, value, parts, size);
+}
+
+/* The name ends in it. Before gfx10 an instruction says only whether there are layers. */
+static void set_dimension(const Selector *selector, Instruction *access, Intrinsic intrinsic)
+{
+    static const char names[][12] = {"1d", "2d", "3d", "cube", "1darray", "2darray", "2dmsaa", "2darraymsaa"};
+    enum { CUBE = 3, MULTISAMPLED_2D = 6 };
+    unsigned dimension = 0;
+    while (strcmp(names[dimension], strrchr(intrinsic_name(intrinsic), '.') + 1) != 0)
+        dimension++;
+    if (target_has(selector->target, FROM(GFX101)))
+        access->control.image.dimension = dimension;
+    else
+        access->control.image.is_array = dimension >= CUBE && dimension != MULTISAMPLED_2D;
+}
+
+static Operand image_address(Selector *selector, Value call, const char *letters)
+{
+    Operand parts[MOST_PARTS];
+    unsigned count = 0;
+    for (unsigned i = 0; letters[i]; i++) {
+        if (letters[i] != 'a')
+            continue;
+        if (type_of(selector->function, input_of(selector, call, i)) == TYPE_F16)
+            refuse_intrinsic(selector, call, " with 16-bit coordinates");
+        parts[count++] = part(selector, input_of(selector, call, i), 0);
+    }
+    return in_registers(selector, OPERAND_VGPR, parts, count);
+}
+
+void select_image_access(Selector *selector, Value value)
+{
+    Intrinsic intrinsic = node_at(selector->function, value)->immediate;
+    const IntrinsicForm *form = &intrinsic_forms[intrinsic];
+    const Description *description = describe(form->opcode);
+    unsigned last = (unsigned)strlen(form->arguments) - 1;
+    Value data = lettered(selector, value, 'd'), sampler = lettered(selector, value, 'p');
+    Instruction access = {.opcode = form->opcode};
+    require_opcode(selector, value, form->opcode);
+    set_dimension(selector, &access, intrinsic);
+    access.control.image.mask = constant_argument(selector, lettered(selector, value, 'K'));
+    access.control.image.data16 = element_bits(source_type(selector, value)) == 16;
+    access.control.image.unnormalised = sampler ? constant_argument(selector, input_of(selector, value, last - 2))
+                                                : !target_has(selector->target, FROM(GFX120));
+    Operand parts[MOST_PARTS];
+    unsigned given = data ? get_parts(selector, data, parts) : size_of(selector, value);
+    unsigned size =
+        operand_size(selector->target, &access, data ? &description->sources[SOURCE_DATA] : description->definitions);
+    if (constant_argument(selector, input_of(selector, value, last - 1)) ||
+        size_of(selector, lettered(selector, value, 'r')) != 8 ||
+        (access.control.image.data16 && !target_has(selector->target, FEATURE_PACKED_D16)))
+        refuse_intrinsic(selector, value, " with these types or flags");
+    access.sources[SOURCE_ADDRESS] = image_address(selector, value, form->arguments);
+    access.sources[SOURCE_RESOURCE] = first_lane(selector, lettered(selector, value, 'r'));
+    if (sampler)
+        access.sources[SOURCE_SCALAR] = first_lane(selector, sampler);
+    Operand result = add_result(selector, &access, data ? 0 : size);
+    for (unsigned i = data ? given : 0; i < MAXIMUM(size, given); i++)
+        parts[i] = i < result.size ? part_of(selector->mir, result, i, 1) : undefined_operand(OPERAND_SGPR, 1);
+    if (data)
+        access.sources[SOURCE_DATA] = in_registers(selector, OPERAND_VGPR, parts, size);
+    emit_with_policy(selector, &access, value);
+    define_parts(selector, value, parts, given);
+}
