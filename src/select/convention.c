@@ -96,7 +96,7 @@ PartLayout lay_out_parameters(const Function *function, const Signature *signatu
             assign_part(&assigner, is_scalar);
         assigner.next_vgpr = is_left_out ? first_vgpr : assigner.next_vgpr;
     }
-    if (signature->is_variadic)
+    for (unsigned i = 0; signature->is_variadic && i < count_parts(function, pointer_type(SPACE_FLAT)); i++)
         assign_part(&assigner, false);
     return assigner.layout;
 }
