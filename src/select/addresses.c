@@ -2,8 +2,9 @@
 #include "select/selector.h"
 
 #define FEATURE_SIGNED_SCRATCH_ADDRESSES FROM(GFX120)
-#define FEATURE_UNCHECKED_STACK_BASE FROM(GFX900) /* before, a buffer checks its vector offset without the immediate \
-                                                   */
+#define FEATURE_UNCHECKED_STACK_BASE                                                \
+    FROM(GFX900) /* before, a buffer checks its vector offset without the immediate \
+                  */
 #define FEATURE_SIGNED_LDS_BASE FROM(GFX7)
 #define FEATURE_SIGNED_GLOBAL_OFFSET GFX125
 #define FEATURE_TWO_SCALAR_OFFSETS FROM(GFX900)
@@ -240,7 +241,7 @@ void set_stack_address(Selector *selector, Instruction *access, unsigned base_re
     Operand base = base_register == REGISTER_NOWHERE ? (Operand){0} : physical_operand(base_register, 1);
     if (!offset_fits(selector->target, access->opcode, offset)) {
         uint32_t window = offset & ~(uint32_t)(STACK_WINDOW - 1), scaled = window * stack_scale(selector->target);
-        base = base.kind ? with_constant(selector, IR_ADD, base, scaled)
+        base = base.kind ? with_immediate(selector, IR_ADD, base, scaled)
                          : in_registers(selector, OPERAND_SGPR, OPERANDS(constant_operand(scaled)));
         offset -= window;
     }

@@ -225,7 +225,7 @@ static void select_sign_change(Selector *selector, Value value)
     Operand parts[2];
     unsigned size = get_parts(selector, input, parts);
     for (unsigned i = node->type == TYPE_F64; i < size; i++)
-        parts[i] = with_constant(selector, operation, parts[i], bits);
+        parts[i] = with_immediate(selector, operation, parts[i], bits);
     define_parts(selector, value, parts, size);
 }
 
@@ -238,8 +238,8 @@ static void select_copysign(Selector *selector, Value value)
         define(selector, value, COMPUTE(selector, V_BFI_B32, constant_operand(sign_bit - 1), size, sign));
         return;
     }
-    size = with_constant(selector, IR_AND, size, sign_bit - 1);
-    define(selector, value, integer_operation(selector, IR_OR, size, with_constant(selector, IR_AND, sign, sign_bit)));
+    size = with_immediate(selector, IR_AND, size, sign_bit - 1);
+    define(selector, value, integer_operation(selector, IR_OR, size, with_immediate(selector, IR_AND, sign, sign_bit)));
 }
 
 void select_arithmetic(Selector *selector, Value value)

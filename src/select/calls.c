@@ -199,14 +199,14 @@ static Operand allocate_on_stack(Selector *selector, Value call)
              alignment = constant_argument(selector, input_of(selector, call, 1));
     Operand start = copy_to(selector, OPERAND_SGPR, physical_operand(REGISTER_STACK_POINTER, 1));
     if (alignment > STACK_ALIGNMENT)
-        start = with_constant(selector, IR_AND, with_constant(selector, IR_ADD, start, alignment * scale - 1),
-                              -(alignment * scale));
-    Operand size = with_constant(selector, IR_ADD, first_lane(selector, bytes), STACK_ALIGNMENT - 1);
-    size = with_constant(selector, IR_SHL, with_constant(selector, IR_AND, size, -(uint32_t)STACK_ALIGNMENT),
-                         trailing_zeros(scale));
+        start = with_immediate(selector, IR_AND, with_immediate(selector, IR_ADD, start, alignment * scale - 1),
+                               -(alignment * scale));
+    Operand size = with_immediate(selector, IR_ADD, first_lane(selector, bytes), STACK_ALIGNMENT - 1);
+    size = with_immediate(selector, IR_SHL, with_immediate(selector, IR_AND, size, -(uint32_t)STACK_ALIGNMENT),
+                          trailing_zeros(scale));
     write_physical(selector, REGISTER_STACK_POINTER, integer_operation(selector, IR_ADD, start, size));
     selector->mir->resources.has_dynamic_stack = true;
-    return with_constant(selector, IR_LSHR, start, trailing_zeros(scale));
+    return with_immediate(selector, IR_LSHR, start, trailing_zeros(scale));
 }
 
 static void select_return_address(Selector *selector, Value value)
@@ -227,8 +227,8 @@ void select_stack_intrinsic(Selector *selector, Value value)
     case INTRINSIC_STACKSAVE: define(selector, value, frame_address(selector, REGISTER_STACK_POINTER, 0)); break;
     case INTRINSIC_STACKRESTORE:
         write_physical(selector, REGISTER_STACK_POINTER,
-                       with_constant(selector, IR_SHL, first_lane(selector, input_of(selector, value, 0)),
-                                     trailing_zeros(stack_scale(selector->target))));
+                       with_immediate(selector, IR_SHL, first_lane(selector, input_of(selector, value, 0)),
+                                      trailing_zeros(stack_scale(selector->target))));
         break;
     default: select_return_address(selector, value);
     }

@@ -65,8 +65,8 @@ Operand packed_item_ids(Selector *selector, uint32_t inputs)
             packed = arriving_input(selector, INPUT_ITEM_ID_X);
         else
             packed = integer_operation(selector, IR_OR, packed,
-                                       with_constant(selector, IR_SHL, arriving_input(selector, input),
-                                                     ITEM_ID_BITS * (input - INPUT_ITEM_ID_X)));
+                                       with_immediate(selector, IR_SHL, arriving_input(selector, input),
+                                                      ITEM_ID_BITS * (input - INPUT_ITEM_ID_X)));
     }
     return packed;
 }
@@ -96,7 +96,7 @@ static Operand group_id(Selector *selector, Input input)
         return cluster;
     Operand size = known_size
                        ? constant_operand(known_size)
-                       : with_constant(selector, IR_ADD, cluster_field(selector, CLUSTER_LAST_ID + dimension), 1);
+                       : with_immediate(selector, IR_ADD, cluster_field(selector, CLUSTER_LAST_ID + dimension), 1);
     Operand first = integer_operation(selector, IR_MUL, cluster, size);
     Operand id = integer_operation(selector, IR_ADD, first, cluster_field(selector, CLUSTER_GROUP_ID + dimension));
     if (known_size)
@@ -140,9 +140,9 @@ Operand frame_address(Selector *selector, unsigned base_register, uint32_t offse
     selector->frame->uses_scratch = true;
     if (base_register == REGISTER_NOWHERE)
         return constant_operand(offset);
-    Operand base = with_constant(selector, IR_LSHR, physical_operand(base_register, 1),
-                                 trailing_zeros(stack_scale(selector->target)));
-    Operand address = with_constant(selector, IR_ADD, base, offset);
+    Operand base = with_immediate(selector, IR_LSHR, physical_operand(base_register, 1),
+                                  trailing_zeros(stack_scale(selector->target)));
+    Operand address = with_immediate(selector, IR_ADD, base, offset);
     return address.value ? address : copy_to(selector, OPERAND_SGPR, address);
 }
 

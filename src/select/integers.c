@@ -114,7 +114,7 @@ Operand integer_operation(Selector *selector, Operation operation, Operand a, Op
     return is_shift(operation) ? COMPUTE(selector, opcode, b, a) : COMPUTE(selector, opcode, a, b);
 }
 
-Operand with_constant(Selector *selector, Operation operation, Operand a, uint32_t bits)
+Operand with_immediate(Selector *selector, Operation operation, Operand a, uint32_t bits)
 {
     return integer_operation(selector, operation, a, constant_operand(bits));
 }
@@ -122,9 +122,9 @@ Operand with_constant(Selector *selector, Operation operation, Operand a, uint32
 Operand extract_bits(Selector *selector, Operand source, unsigned offset, unsigned width, bool is_signed)
 {
     if (offset + width >= 32)
-        return with_constant(selector, is_signed ? IR_ASHR : IR_LSHR, source, offset);
+        return with_immediate(selector, is_signed ? IR_ASHR : IR_LSHR, source, offset);
     if (!offset && !is_signed)
-        return with_constant(selector, IR_AND, source, (uint32_t)low_mask(width));
+        return with_immediate(selector, IR_AND, source, (uint32_t)low_mask(width));
     Choices choices = narrow_opcodes[is_signed ? IR_SBFE : IR_UBFE];
     if (is_vector_register(source))
         return COMPUTE(selector, choices.vector, source, constant_operand(offset), constant_operand(width));
@@ -191,7 +191,7 @@ static Operand saturate(Selector *selector, Operation operation, Operand a, Oper
     }
     if (operation == IR_USUB_SAT)
         return integer_operation(selector, IR_SUB, integer_operation(selector, IR_UMAX, a, b), b);
-    Operand room = with_constant(selector, IR_XOR, b, UINT32_MAX);
+    Operand room = with_immediate(selector, IR_XOR, b, UINT32_MAX);
     return integer_operation(selector, IR_ADD, integer_operation(selector, IR_UMIN, a, room), b);
 }
 
@@ -214,8 +214,8 @@ static Operand funnel_right(Selector *selector, Operand high, Operand low, unsig
     bool is_vector = is_vector_register(high) || is_vector_register(low);
     if (is_vector && !is_value(high, 0) && !is_value(low, 0))
         return COMPUTE(selector, V_ALIGNBIT_B32, high, low, constant_operand(amount));
-    low = with_constant(selector, IR_LSHR, low, amount);
-    return integer_operation(selector, IR_OR, low, with_constant(selector, IR_SHL, high, 32 - amount));
+    low = with_immediate(selector, IR_LSHR, low, amount);
+    return integer_operation(selector, IR_OR, low, with_immediate(selector, IR_SHL, high, 32 - amount));
 }
 
 static Operand ternary_operation(Selector *selector, Operation operation, Operand a, Operand b, Operand c)
@@ -388,11 +388,11 @@ static void shift_halves(Selector *selector, Operation operation, const Operand 
     bool goes_left = operation == IR_SHL;
     Operand *far = &result[goes_left], *near = &result[!goes_left];
     if (amount < 32) {
-        *near = with_constant(selector, operation, a[!goes_left], amount);
+        *near = with_immediate(selector, operation, a[!goes_left], amount);
         *far = amount ? funnel_right(selector, a[1], a[0], goes_left ? 32 - amount : amount) : a[goes_left];
     } else {
-        *far = with_constant(selector, operation, a[!goes_left], amount - 32);
-        *near = operation == IR_ASHR ? with_constant(selector, IR_ASHR, a[1], 31) : constant_operand(0);
+        *far = with_immediate(selector, operation, a[!goes_left], amount - 32);
+        *near = operation == IR_ASHR ? with_immediate(selector, IR_ASHR, a[1], 31) : constant_operand(0);
     }
 }
 
@@ -402,8 +402,8 @@ static void shift_wide(Selector *selector, Value value, const Operand a[2], Oper
     unsigned known = is_constant(amount) ? amount.value % 64 : 0;
     if (known && known < 32 && operation == IR_SHL &&
         operation_of(selector->function, input_of(selector, value, 0)) == IR_SEXT) {
-        result[0] = with_constant(selector, IR_SHL, a[0], known);
-        result[1] = with_constant(selector, IR_ASHR, a[0], 32 - known);
+        result[0] = with_immediate(selector, IR_SHL, a[0], known);
+        result[1] = with_immediate(selector, IR_ASHR, a[0], 32 - known);
     } else if (is_constant(amount) && (known >= 32 || is_value(a[0], 0) || is_value(a[1], 0))) {
         shift_halves(selector, operation, a, known, result);
     } else {
@@ -424,7 +424,7 @@ static Operand count_wide(Selector *selector, Operation operation, const Operand
     Operand second = a[operation != IR_FIND_HIGH_BIT];
     if (operation == IR_CTPOP)
         return COMPUTE(selector, V_BCNT_U32_B32, second, first);
-    second = with_constant(selector, IR_OR, unary_operation(selector, operation, second), 32);
+    second = with_immediate(selector, IR_OR, unary_operation(selector, operation, second), 32);
     return integer_operation(selector, IR_UMIN, first, second);
 }
 

@@ -44,7 +44,7 @@ void refuse_intrinsic(const Selector *selector, Value call, const char *manner)
          intrinsic_name(node_at(selector->function, call)->immediate), manner, selector->target->name);
 }
 
-void require_opcode(const Selector *selector, Value call, Opcode opcode)
+void require_instruction(const Selector *selector, Value call, Opcode opcode)
 {
     if (!has_opcode(selector->target, opcode))
         refuse_intrinsic(selector, call, "");
@@ -147,7 +147,7 @@ static void add_argument(Selector *selector, Draft *draft, char letter, Value ar
 
 static Draft draft_instruction(Selector *selector, Value call, Opcode opcode, unsigned register_index)
 {
-    require_opcode(selector, call, opcode);
+    require_instruction(selector, call, opcode);
     Draft draft = {.instruction.opcode = opcode, .call = call, .register_index = register_index};
     const char *letters = form_of_call(selector, call)->arguments;
     for (unsigned i = 0; letters[i]; i++) {

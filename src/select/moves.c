@@ -16,8 +16,8 @@ static Operand whole_register(Operand half)
 static Operand isolate(Selector *selector, Operand half, bool goes_high)
 {
     if (is_high(half) != goes_high)
-        return with_constant(selector, goes_high ? IR_SHL : IR_LSHR, whole_register(half), 16);
-    return with_constant(selector, IR_AND, whole_register(half), goes_high ? 0xffff0000 : 0xffff);
+        return with_immediate(selector, goes_high ? IR_SHL : IR_LSHR, whole_register(half), 16);
+    return with_immediate(selector, IR_AND, whole_register(half), goes_high ? 0xffff0000 : 0xffff);
 }
 
 /* v_pack_b32_f16 may flush or quiet its sources, which changes nothing that arithmetic has made. */
@@ -80,7 +80,7 @@ static void select_extract(Selector *selector, Value value)
         parts[i] = part(selector, whole, first + i);
     if (type_of(selector->function, value) == TYPE_I1)
         define(selector, value,
-               COMPUTE(selector, V_CMP_NE_U32, with_constant(selector, IR_AND, parts[0], 1), constant_operand(0)));
+               COMPUTE(selector, V_CMP_NE_U32, with_immediate(selector, IR_AND, parts[0], 1), constant_operand(0)));
     else
         define_parts(selector, value, parts, size);
 }
@@ -94,7 +94,7 @@ static void select_extension(Selector *selector, Value value, bool is_signed)
     }
     Operand low = part(selector, input, 0);
     define_parts(selector, value,
-                 OPERANDS(low, is_signed ? with_constant(selector, IR_ASHR, low, 31) : constant_operand(0)));
+                 OPERANDS(low, is_signed ? with_immediate(selector, IR_ASHR, low, 31) : constant_operand(0)));
 }
 
 static Operand choose_by_index(Selector *selector, Operand index, unsigned number, Operand if_equal, Operand otherwise)
@@ -112,8 +112,8 @@ static Operand pick_register(Selector *selector, Operand *parts, unsigned count,
     for (unsigned bit = 0; count > 1; bit++, count = (count + 1) / 2) {
         Operand is_set = {0};
         if (is_vector)
-            is_set =
-                COMPUTE(selector, V_CMP_NE_U32, constant_operand(0), with_constant(selector, IR_AND, index, 1u << bit));
+            is_set = COMPUTE(selector, V_CMP_NE_U32, constant_operand(0),
+                             with_immediate(selector, IR_AND, index, 1u << bit));
         else
             COMPUTE(selector, S_BITCMP1_B32, index, constant_operand(bit));
         for (unsigned i = 0; i < count; i += 2) {
@@ -135,7 +135,7 @@ static void select_extract_lane(Selector *selector, Value value)
     unsigned size = get_parts(selector, whole, parts);
     Operand index = part(selector, input_of(selector, value, 1), 0);
     if (size == 1)
-        define(selector, value, with_constant(selector, IR_LSHR, parts[0], 16 * index.value));
+        define(selector, value, with_immediate(selector, IR_LSHR, parts[0], 16 * index.value));
     else
         define(selector, value,
                pick_register(selector, parts, size, index, is_vector_register(index) || !is_scalar(selector, whole)));

@@ -154,8 +154,9 @@ static Operand load_buffer_words(Selector *selector, Value call, unsigned first,
     if (!split.base && offset_fits(selector->target, load.opcode, split.offset + 4 * first))
         load.offset = (int32_t)(split.offset + 4 * first);
     else
-        load.sources[1] = in_registers(
-            selector, OPERAND_SGPR, OPERANDS(with_constant(selector, IR_ADD, first_lane(selector, offset), 4 * first)));
+        load.sources[1] =
+            in_registers(selector, OPERAND_SGPR,
+                         OPERANDS(with_immediate(selector, IR_ADD, first_lane(selector, offset), 4 * first)));
     return emit_scalar_load(selector, &load);
 }
 
@@ -209,7 +210,7 @@ void select_image_access(Selector *selector, Value value)
     unsigned last = (unsigned)strlen(form->arguments) - 1;
     Value data = lettered(selector, value, 'd'), sampler = lettered(selector, value, 'p');
     Instruction access = {.opcode = form->opcode};
-    require_opcode(selector, value, form->opcode);
+    require_instruction(selector, value, form->opcode);
     set_dimension(selector, &access, intrinsic);
     access.control.image.mask = constant_argument(selector, lettered(selector, value, 'K'));
     access.control.image.data16 = element_bits(source_type(selector, value)) == 16;

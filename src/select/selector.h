@@ -176,7 +176,7 @@ Operand choose_constants(Selector *selector, Value condition, uint32_t if_true, 
 
 /* An operation on 32 bits, by the unit that its operands suit. It folds constants and identities. */
 Operand integer_operation(Selector *selector, Operation operation, Operand a, Operand b);
-Operand with_constant(Selector *selector, Operation operation, Operand a, uint32_t bits);
+Operand with_immediate(Selector *selector, Operation operation, Operand a, uint32_t bits);
 Operand extract_bits(Selector *selector, Operand source, unsigned offset, unsigned width, bool is_signed);
 void add_wide(Selector *selector, Operation operation, const Operand a[2], const Operand b[2], Operand sum[2]);
 void select_integer(Selector *selector, Value value);
@@ -242,7 +242,7 @@ uint32_t constant_argument(const Selector *selector, Value argument);
 Type source_type(const Selector *selector, Value call);
 _Noreturn void refuse_intrinsic(const Selector *selector, Value call, const char *manner);
 Opcode lds_filling_load(const Selector *selector, Value call, bool uses_buffer);
-void require_opcode(const Selector *selector, Value call, Opcode opcode);
+void require_instruction(const Selector *selector, Value call, Opcode opcode);
 void select_intrinsic(Selector *selector, Value value);
 void select_buffer_access(Selector *selector, Value value);
 void select_image_access(Selector *selector, Value value);

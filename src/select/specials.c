@@ -84,7 +84,7 @@ static void select_dpp(Selector *selector, Value value, Value old, unsigned firs
 /* Both registers are read and written. The form with two results becomes the real one when the frame is built. */
 static void select_lane_swap(Selector *selector, Value value, Opcode opcode)
 {
-    require_opcode(selector, value, opcode);
+    require_instruction(selector, value, opcode);
     Operand sources[2];
     for (unsigned i = 0; i < 2; i++)
         sources[i] = copy_to(selector, OPERAND_VGPR, plain_source(selector, NULL, input_of(selector, value, i)));
@@ -121,7 +121,7 @@ static void select_barrier(Selector *selector)
 /* The instruction leaves SCC alone if there is no barrier to speak of, and then the wave is the first. */
 static Operand signal_first(Selector *selector, Value call, int32_t barrier)
 {
-    require_opcode(selector, call, S_BARRIER_SIGNAL_ISFIRST);
+    require_instruction(selector, call, S_BARRIER_SIGNAL_ISFIRST);
     unsigned size = mask_size(selector->target);
     COMPUTE(selector, S_CMP_EQ_U32, constant_operand(0), constant_operand(0));
     COMPUTE(selector, S_BARRIER_SIGNAL_ISFIRST, constant_operand((uint32_t)barrier));
@@ -154,7 +154,7 @@ static void select_trap(Selector *selector)
     Operand doorbell =
         emit_with_results(selector, &(Instruction){.opcode = S_SENDMSG_RTN_B32, .offset = MESSAGE_GET_DOORBELL});
     set_m0(selector,
-           with_constant(selector, IR_OR, with_constant(selector, IR_AND, doorbell, DOORBELL_BITS), WAVE_ABORT));
+           with_immediate(selector, IR_OR, with_immediate(selector, IR_AND, doorbell, DOORBELL_BITS), WAVE_ABORT));
     emit_immediate(selector, S_SENDMSG, MESSAGE_INTERRUPT);
     emit_immediate(selector, S_SETHALT, FATAL_HALT);
 }
@@ -219,7 +219,7 @@ static Operand steady_counter(Selector *selector, Value call)
 {
     if (has_opcode(selector->target, S_MEMREALTIME))
         return emit_with_results(selector, &(Instruction){.opcode = S_MEMREALTIME});
-    require_opcode(selector, call, S_SENDMSG_RTN_B64);
+    require_instruction(selector, call, S_SENDMSG_RTN_B64);
     return emit_with_results(selector, &(Instruction){.opcode = S_SENDMSG_RTN_B64, .offset = MESSAGE_GET_REAL_TIME});
 }
 
@@ -261,13 +261,13 @@ static void select_aperture(Selector *selector, Value value)
 static void select_wave_sync(Selector *selector, Value value, Opcode opcode)
 {
     enum { RESOURCE_SHIFT = 16 };
-    require_opcode(selector, value, opcode);
+    require_instruction(selector, value, opcode);
     Instruction instruction = {
         .opcode = opcode, .source_count = describe(opcode)->source_count, .control.memory.gds = true};
     if (lettered(selector, value, 'v'))
         instruction.sources[SOURCE_DATA] = value_in(selector, OPERAND_VGPR, lettered(selector, value, 'v'));
     set_m0(selector,
-           with_constant(selector, IR_SHL, first_lane(selector, lettered(selector, value, 'm')), RESOURCE_SHIFT));
+           with_immediate(selector, IR_SHL, first_lane(selector, lettered(selector, value, 'm')), RESOURCE_SHIFT));
     emit(selector, &instruction);
     emit_immediate(selector, P_FENCE, WAIT_LDS | WAIT_VECTOR_LOADS | WAIT_SCALAR_LOADS);
     restore_m0(selector);
