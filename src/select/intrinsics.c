@@ -46,7 +46,7 @@ void refuse_intrinsic(const Selector *selector, Value call, const char *manner)
 
 void require_instruction(const Selector *selector, Value call, Opcode opcode)
 {
-    if (!has_opcode(selector->target, opcode))
+    if (!has_opcode(selector->target, opcode) && opcode != P_SCHEDULE_BARRIER)
         refuse_intrinsic(selector, call, "");
 }
 
@@ -71,9 +71,8 @@ static void set_field(const Selector *selector, Draft *draft, char letter, uint3
 {
     Instruction *instruction = &draft->instruction;
     const Description *description = describe(instruction->opcode);
-    bool is_unsigned = description->immediate != IMMEDIATE_SIGNED && description->format <= FORMAT_SOPP;
     switch (letter) {
-    case 'O': instruction->offset = is_unsigned && description->format ? (uint16_t)bits : (int32_t)bits; break;
+    case 'O': instruction->offset = description->immediate == IMMEDIATE_SIGNED ? (int16_t)bits : (int32_t)bits; break;
     case 'P': instruction->control.memory.cache = cache_policy(selector->target, bits); break;
     case 'C': instruction->clamp = bits; break;
     case 'H': draft->result_modifiers = bits ? MODIFIER_SELECT_HIGH : 0; break;

@@ -105,7 +105,7 @@ static void select_lane_swap(Selector *selector, Value value, Opcode opcode)
 static void signal_and_wait(Selector *selector, int32_t barrier)
 {
     COMPUTE(selector, S_BARRIER_SIGNAL, constant_operand((uint32_t)barrier));
-    emit_immediate(selector, S_BARRIER_WAIT, (uint16_t)barrier);
+    emit_immediate(selector, S_BARRIER_WAIT, barrier);
 }
 
 static void select_barrier(Selector *selector)
