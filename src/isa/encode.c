@@ -113,6 +113,8 @@ static void encode_modifiers(Encoder *encoder)
         fields[FIELD_OP_SEL_HIGH] ^= !!(modifiers & (MODIFIER_HIGH_FROM_LOW | MODIFIER_MIX_F16)) << i;
         fields[FIELD_SIGN_EXTEND] |= !!(modifiers & MODIFIER_SIGN_EXTEND) << i;
     }
+    if (encoder->description->flags & ACCUMULATES)
+        fields[FIELD_OP_SEL] &= 3;
     if (has_result(encoder) && instruction->definitions[0].modifiers & MODIFIER_SELECT_HIGH)
         fields[FIELD_OP_SEL] |= 8;
     fields[FIELD_CLAMP] = instruction->clamp;
@@ -316,6 +318,7 @@ static void encode_memory(Encoder *encoder)
         if (description->source_count)
             encode_scalar_offset(encoder);
         break;
+    case FORMAT_LDS: fields[FIELD_CONTROL] |= description->flags & NEEDS_GDS ? 1 << BIT_GDS : 0; break;
     case FORMAT_FLAT:
     case FORMAT_GLOBAL:
     case FORMAT_SCRATCH: encode_flat_address(encoder); break;

@@ -60,6 +60,7 @@ static const Translation flags[] = {
     {"fills_lds", "FILLS_LDS"},
     {"asynchronous", "IS_ASYNCHRONOUS"},
     {"gathers", "GATHERS"},
+    {"gds", "NEEDS_GDS"},
     {"signed_literal", "SIGN_EXTENDS_LITERAL"},
 };
 

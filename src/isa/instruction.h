@@ -174,6 +174,12 @@ static inline bool is_constant(Operand operand)
     return operand.kind >= OPERAND_CONSTANT && operand.kind <= OPERAND_CONSTANT_WIDE;
 }
 
+/* Of two physical registers. */
+static inline bool registers_overlap(Operand a, Operand b)
+{
+    return a.reg < b.reg + b.size && b.reg < a.reg + a.size;
+}
+
 static inline OperandKind register_kind(unsigned reg)
 {
     return reg < REGISTER_FIRST_VGPR ? OPERAND_SGPR : reg < REGISTER_FIRST_AGPR ? OPERAND_VGPR : OPERAND_AGPR;

@@ -116,6 +116,12 @@ static inline bool is_atomic(const Description *description)
     return (description->flags & (LOADS | STORES)) == (LOADS | STORES) && description->definition_count;
 }
 
+/* In SDWA. */
+static inline bool has_whole_result(const Description *description, const Form *form)
+{
+    return description->flags & IS_COMPARE || form->properties & FORM_WHOLE_RESULT;
+}
+
 /* Of scalar memory. Its data field is a plain number, the length. */
 static inline bool is_prefetch(const Description *description)
 {

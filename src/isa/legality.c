@@ -68,8 +68,12 @@ static Obstacle measure_constant(Measures *measures, unsigned source)
 {
     const OperandDescription *description = &measures->description->sources[source];
     ConstantCode constant = constant_code(measures->target, measures->instruction, source);
+    if (description->type == HOLDS_F16 && !target_has(measures->target, FEATURE_16_BIT_INSTRUCTIONS))
+        return OBSTACLE_OPERAND_KIND;
     if (constant.code < CODE_WIDE_LITERAL)
         return OBSTACLE_NONE;
+    if (description->type == HOLDS_F64 && measures->instruction->sources[source].modifiers)
+        return OBSTACLE_MODIFIER; /* assembly cannot say it; the literal can carry the sign */
     bool is_symbol = measures->instruction->sources[source].kind == OPERAND_SYMBOL;
     bool is_too_wide = (constant.code == CODE_WIDE_LITERAL && !target_has(measures->target, FEATURE_64_BIT_LITERALS)) ||
                        (measures->form->halves >> source & 1 && constant.literal > UINT16_MAX);
@@ -113,7 +117,9 @@ static Obstacle measure_alu_operands(Measures *measures)
     }
     for (unsigned i = 0; i < description->definition_count && !obstacle; i++) {
         Operand operand = i < instruction->definition_count ? instruction->definitions[i] : (Operand){0};
-        if (!(description->definitions[i].accepts >> operand.kind & 1))
+        bool is_needed =
+            description->flags & IS_COMPARE && target_has(measures->target, UP_TO(GFX950)); /* by v_cmpx too */
+        if (!(description->definitions[i].accepts >> operand.kind & 1) || (is_needed && operand.kind == OPERAND_NONE))
             return OBSTACLE_OPERAND_KIND;
         measures->modifiers |= operand.modifiers;
         obstacle = operand.kind == OPERAND_NONE ? OBSTACLE_NONE
@@ -129,12 +135,31 @@ static Obstacle measure_alu_operands(Measures *measures)
     return obstacle;
 }
 
+/* SOPK has one field for its source and its definition. A barrier's number is a constant or in M0. */
+static bool scalar_registers_fit(const Measures *measures)
+{
+    const Description *description = measures->description;
+    Operand source = measures->instruction->sources[0], result = measures->instruction->definitions[0];
+    if (!description->source_count || !is_register(source))
+        return true;
+    if (description->format == FORMAT_SOPK && description->definition_count)
+        return !is_assigned(source) || !is_assigned(result) || source.reg == result.reg;
+    if (description->format == FORMAT_SOPK && description->flags & HAS_EFFECTS &&
+        description->immediate == IMMEDIATE_UNSIGNED)
+        return source.reg == REGISTER_NULL; /* s_waitcnt_vscnt and its like */
+    bool is_barrier =
+        (description->sources[0].accepts & (1 << OPERAND_CONSTANT | 1 << OPERAND_SYMBOL)) == 1 << OPERAND_CONSTANT;
+    return !is_barrier || source.reg == REGISTER_M0;
+}
+
 static Legality judge_scalar(Measures *measures)
 {
     const Instruction *instruction = measures->instruction;
     Obstacle obstacle = measure_alu_operands(measures);
     if (obstacle)
         return obstructed(obstacle);
+    if (!scalar_registers_fit(measures))
+        return obstructed(OBSTACLE_OPERAND_KIND);
     if (measures->modifiers || instruction->clamp || instruction->output_modifier)
         return obstructed(OBSTACLE_MODIFIER);
     if (measures->description->immediate && !offset_fits(measures->target, instruction->opcode, instruction->offset))
@@ -199,14 +224,17 @@ static bool packed_halves_fit(const Measures *measures)
     return true;
 }
 
-/* C and D share a bank. */
+/* C and D share a bank, and large ones overlap wholly or not at all. */
 static bool matrix_banks_fit(const Measures *measures)
 {
     const Instruction *instruction = measures->instruction;
-    OperandKind result = instruction->definitions[0].kind, addend = instruction->sources[2].kind;
-    if (target_has(measures->target, GFX908))
-        return result == OPERAND_AGPR && addend == OPERAND_AGPR;
-    return addend == result || is_constant(instruction->sources[2]);
+    Operand result = instruction->definitions[0], addend = instruction->sources[2];
+    if (target_has(measures->target, GFX908) && (result.kind != OPERAND_AGPR || addend.kind != OPERAND_AGPR))
+        return false;
+    if (is_constant(addend))
+        return true;
+    bool overlaps = is_assigned(result) && is_assigned(addend) && registers_overlap(result, addend);
+    return addend.kind == result.kind && (!overlaps || result.reg == addend.reg || result.size <= 4);
 }
 
 static unsigned constant_bus_limit(const Measures *measures)
@@ -294,8 +322,9 @@ static Legality judge_sdwa(const Measures *measures)
             return obstructed(OBSTACLE_OPERAND_KIND);
     if ((is_first_version || !(description->flags & IS_COMPARE)) && !masks_are_vcc(measures))
         return obstructed(OBSTACLE_OPERAND_KIND);
+    bool must_be_whole = description->flags & ACCUMULATES || has_whole_result(description, measures->form);
     if ((is_first_version && instruction->output_modifier) ||
-        (description->flags & (ACCUMULATES | IS_COMPARE) && instruction->control.sdwa.destination))
+        (must_be_whole && (instruction->control.sdwa.destination || instruction->control.sdwa.unused)))
         return obstructed(OBSTACLE_MODIFIER);
     return (Legality){1 << ENCODING_SDWA, OBSTACLE_NONE};
 }
@@ -333,7 +362,8 @@ static Legality judge_dpp(const Measures *measures, bool is_dpp8)
     if (measures->literal_code)
         return obstructed(OBSTACLE_LITERAL);
     bool second_fits = description->source_count < 2 || instruction->sources[1].kind == OPERAND_VGPR ||
-                       (instruction->sources[1].kind == OPERAND_SGPR && target_has(measures->target, FROM(GFX115)));
+                       (instruction->sources[1].kind == OPERAND_SGPR && description->format == FORMAT_VALU &&
+                        target_has(measures->target, FROM(GFX115)));
     if (instruction->sources[0].kind != OPERAND_VGPR || !second_fits)
         return obstructed(OBSTACLE_OPERAND_KIND);
     bool signs_fit_short =
@@ -450,6 +480,10 @@ static bool buffer_addressing_exists(const Measures *measures)
         return false;
     if (control.memory.to_lds && !(measures->form->properties & FORM_TO_LDS))
         return false;
+    bool has_result = instruction->definition_count && is_register(instruction->definitions[0]);
+    if (measures->description->definition_count && !is_atomic(measures->description) &&
+        has_result == control.memory.to_lds)
+        return false;
     return is_present(instruction, SOURCE_ADDRESS) == (has_lane_offset || control.memory.address64);
 }
 
@@ -459,7 +493,14 @@ static bool addressing_exists(const Measures *measures)
     const Instruction *instruction = measures->instruction;
     bool has_vector = is_present(instruction, SOURCE_ADDRESS), has_scalar = is_present(instruction, SOURCE_SCALAR);
     switch (measures->description->format) {
-    case FORMAT_SMEM: return !has_scalar || !instruction->offset || target_has(target, FROM(GFX900));
+    case FORMAT_SMEM:
+        if (is_prefetch(measures->description))
+            return instruction->sources[SOURCE_DATA].value < 32;
+        return !has_scalar || !instruction->offset || target_has(target, FROM(GFX900));
+    case FORMAT_LDS:
+        return !(measures->description->flags & NEEDS_GDS) || !target_has(target, FEATURE_ALIGNED_VGPR_TUPLES) ||
+               !is_assigned(instruction->sources[0]) || instruction->sources[0].reg % 2 == 0;
+    case FORMAT_TENSOR: return is_present(instruction, 2) == is_present(instruction, 3);
     case FORMAT_FLAT: return !has_scalar || target_has(target, GFX125);
     case FORMAT_SCRATCH:
         return has_vector != has_scalar || target_has(target, FEATURE_ARCHITECTED_SCRATCH | (has_vector ? 0 : GFX103));
@@ -480,6 +521,15 @@ static Obstacle check_memory_operand(const Measures *measures, const OperandDesc
     return is_register(operand) ? check_register(measures, description, operand) : OBSTACLE_NONE;
 }
 
+static bool atomic_policy_exists(const Measures *measures)
+{
+    unsigned cache = measures->instruction->control.memory.cache,
+             streaming_to_system = CACHE_SLC | 3 << CACHE_SCOPE_SHIFT;
+    if (target_has(measures->target, FROM(GFX120)))
+        return (cache & streaming_to_system) != streaming_to_system;
+    return !(cache & (target_has(measures->target, GFX90A) ? CACHE_SC1 : CACHE_DLC));
+}
+
 static Legality judge_memory(const Measures *measures)
 {
     const Instruction *instruction = measures->instruction;
@@ -488,7 +538,10 @@ static Legality judge_memory(const Measures *measures)
         instruction->definition_count && description->definition_count ? instruction->definitions[0] : (Operand){0};
     bool has_agprs = result.kind == OPERAND_AGPR || (description->source_count > SOURCE_DATA &&
                                                      instruction->sources[SOURCE_DATA].kind == OPERAND_AGPR);
-    OperandKind bank = has_agprs && target_has(measures->target, FEATURE_UNIFIED_AGPRS) ? OPERAND_AGPR : OPERAND_VGPR;
+    OperandKind bank = has_agprs && !(description->flags & STORES && is_register(result)) &&
+                               target_has(measures->target, FEATURE_UNIFIED_AGPRS)
+                           ? OPERAND_AGPR
+                           : OPERAND_VGPR;
     Obstacle obstacle = description->definition_count
                             ? check_memory_operand(measures, description->definitions, result, bank)
                             : OBSTACLE_NONE;
@@ -501,6 +554,8 @@ static Legality judge_memory(const Measures *measures)
         return obstructed(obstacle);
     if (result.kind != OPERAND_NONE && measures->form->properties & FORM_NO_RETURN)
         return obstructed(OBSTACLE_NO_SUCH_INSTRUCTION);
+    if (is_atomic(description) && !atomic_policy_exists(measures))
+        return obstructed(OBSTACLE_MODIFIER);
     if (description->source_count && !addressing_exists(measures))
         return obstructed(OBSTACLE_OPERAND_KIND);
     if (instruction->offset && !offset_fits(measures->target, instruction->opcode, instruction->offset))

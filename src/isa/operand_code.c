@@ -54,7 +54,9 @@ static ConstantCode wide_literal_code(const Target *target, const Instruction *i
                                       uint64_t bits)
 {
     if (type == HOLDS_F64)
-        return (uint32_t)bits ? (ConstantCode){CODE_WIDE_LITERAL, bits} : (ConstantCode){CODE_LITERAL, bits >> 32};
+        return (uint32_t)bits || (bits >> 32 <= 64 && target_has(target, FEATURE_64_BIT_LITERALS))
+                   ? (ConstantCode){CODE_WIDE_LITERAL, bits}
+                   : (ConstantCode){CODE_LITERAL, bits >> 32};
     bool zero_extends =
         !(describe(instruction->opcode)->flags & SIGN_EXTENDS_LITERAL) && !target_has(target, FEATURE_64_BIT_LITERALS);
     return (ConstantCode){bits <= (zero_extends ? UINT32_MAX : INT32_MAX) ? CODE_LITERAL : CODE_WIDE_LITERAL, bits};

@@ -66,7 +66,8 @@ static void print_constant(Printer *printer, unsigned source)
     } else {
         /* These would read as an inline constant, or as the high half of a double. */
         bool is_ambiguous = constant.code == CODE_WIDE_LITERAL
-                                ? constant.literal <= UINT32_MAX || constant.literal >= (uint64_t)INT32_MIN
+                                ? constant.literal <= UINT32_MAX || !(uint32_t)constant.literal ||
+                                      constant.literal >= (uint64_t)INT32_MIN
                                 : description->type == HOLDS_F64 && constant.literal <= 64;
         if (is_ambiguous)
             buffer_text(printer->text, constant.code == CODE_WIDE_LITERAL ? "lit64(" : "lit(");
@@ -328,7 +329,7 @@ static void print_extension(Printer *printer)
 {
     const Instruction *instruction = printer->instruction;
     if (instruction->encoding == ENCODING_SDWA) {
-        unsigned first = printer->description->flags & IS_COMPARE ? 2 : 0,
+        unsigned first = has_whole_result(printer->description, printer->form) ? 2 : 0,
                  end = printer->description->source_count > 1 ? 4 : 3;
         for (unsigned i = first; i < end; i++)
             print_option(printer, &options_in(GROUP_SDWA)[i], instruction->control.bits);
@@ -476,7 +477,8 @@ static void print_lds_options(Printer *printer)
     } else {
         print_number_option(printer, " offset:", offset);
     }
-    print_options(printer, GROUP_LDS, printer->instruction->control.bits);
+    print_options(printer, GROUP_LDS,
+                  printer->description->flags & NEEDS_GDS ? 1 << BIT_GDS : printer->instruction->control.bits);
 }
 
 static void print_memory(Printer *printer)

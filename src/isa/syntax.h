@@ -80,6 +80,8 @@ unsigned idle_immediate(const Target *target, ImmediateKind kind); /* that waits
 /* The sources that assembly names: not an accumulator, nor v_div_fmas's flag. */
 static inline bool is_written_source(const Description *description, unsigned source)
 {
+    if (description->format == FORMAT_SOPK)
+        return !description->definition_count;
     return !(source == 2 && description->flags & ACCUMULATES) &&
            !(source == 3 && description->sources[3].type == HOLDS_MASK);
 }

@@ -78,6 +78,7 @@ typedef enum {
     IS_ASYNCHRONOUS = 1 << 22, /* a copy to or from the LDS address in its data operand, with a counter of its own */
     GATHERS = 1 << 23,         /* an image instruction that gives four values whatever its mask */
     SIGN_EXTENDS_LITERAL = 1 << 24, /* others zero-extend 32 bits to a 64-bit integer */
+    NEEDS_GDS = 1 << 25,            /* control.memory.gds is implied; a ds_gws value is source 0 */
 } InstructionFlag;
 
 /* What `offset` means to a scalar instruction. */
@@ -153,9 +154,10 @@ typedef enum {
     FORM_SCALED = 1 << 24, /* sources 3 and 4 are scales, in a prefix of two words */
     FORM_REUSE = 1 << 25,
     FORM_TO_LDS = 1 << 26,
-    FORM_NO_RETURN = 1 << 27,  /* an atomic that cannot give the old value */
-    FORM_ONE_SCALAR = 1 << 28, /* its constant bus carries one value, whatever the family's does */
-    FORM_OPTIONAL = 1 << 29,   /* processors with FEATURE_REDUCED_SET lack it */
+    FORM_NO_RETURN = 1 << 27,    /* an atomic that cannot give the old value */
+    FORM_ONE_SCALAR = 1 << 28,   /* its constant bus carries one value, whatever the family's does */
+    FORM_OPTIONAL = 1 << 29,     /* processors with FEATURE_REDUCED_SET lack it */
+    FORM_WHOLE_RESULT = 1 << 30, /* its SDWA form has no dst_sel */
 } FormProperty;
 
 typedef enum { SHORT_NONE, SHORT_VOP1, SHORT_VOP2, SHORT_VOPC } ShortFormat;
