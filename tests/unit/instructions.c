@@ -117,6 +117,10 @@ static void randomise_vector_controls(Trial *trial, Instruction *instruction)
             control->alu.bound_control = below(trial, 2);
         if (form->properties & FORM_INDEX_KEY)
             control->matrix.index_key &= !strstr(opcode_name(instruction->opcode), "x64_iu4");
+        if ((form->properties & (FORM_BLGP | FORM_ABID)) == FORM_BLGP) { /* they are formats here */
+            control->matrix.cbsz %= 5;
+            control->matrix.blgp %= 5;
+        }
         if (form->passes && form->properties & FORM_SCALED)
             control->matrix.b_scale = below(trial, 4);
     }
