@@ -18,12 +18,14 @@ RegisterBudget register_budget(const MirFunction *mir)
     unsigned fewest = MAXIMUM(waves_for_work_group(target, attributes->largest_work_group), attributes->fewest_waves);
     fewest = MINIMUM(MAXIMUM(fewest, 1), target->most_waves);
     unsigned most = waves_for_lds(target, mir->source->lds_bytes, attributes->largest_work_group);
+    /* VCC counts against a wave's share, and before gfx10 so may the flat scratch base and the replay mask. */
+    unsigned special_sgprs = target_has(target, FROM(GFX101)) ? 2 : 6;
     unsigned files = target_has(target, FEATURE_UNIFIED_AGPRS) ? 2 : 1;
     return (RegisterBudget){
         .vector_registers =
             limited_by(MINIMUM(vgprs_for_waves(target, fewest), files * DIRECT_VGPRS), files * attributes->most_vgprs),
-        .sgprs =
-            limited_by(MINIMUM(sgprs_for_waves(target, fewest), target->addressable_sgprs), attributes->most_sgprs),
+        .sgprs = limited_by(MINIMUM(sgprs_for_waves(target, fewest) - special_sgprs, target->addressable_sgprs),
+                            attributes->most_sgprs),
         .most_waves = MAXIMUM(attributes->most_waves ? MINIMUM(most, attributes->most_waves) : most, fewest),
     };
 }

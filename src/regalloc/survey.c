@@ -122,24 +122,25 @@ static void link_sources(Survey *survey, Instruction *instruction)
         link_source(survey, instruction->sources[source], instruction->definitions[0]);
 }
 
-/* A lane mask in VCC lets a vector instruction take four bytes less. */
-static void note_vcc_wishes(Survey *survey, const Instruction *instruction)
+/* A lane mask in VCC lets a vector instruction take four bytes less, and is all that some encodings can name. */
+static void note_vcc_wishes(Survey *survey, Instruction *instruction)
 {
     const Description *description = describe(instruction->opcode);
-    if (description->format != FORMAT_VALU)
-        return;
-    Operand masks[2] = {0};
     unsigned last = instruction->definition_count - 1u;
-    if (last < MOST_DEFINITIONS && description->definitions[last].type == HOLDS_MASK)
-        masks[0] = instruction->definitions[last];
-    if (description->sources[2].type == HOLDS_MASK)
-        masks[1] = instruction->sources[2];
-    if ((!is_virtual(masks[0]) && !is_virtual(masks[1])) ||
-        !(legal_encodings(survey->mir->target, instruction).encodings & ~(1u << ENCODING_LONG)))
+    if (description->format != FORMAT_VALU || last >= MOST_DEFINITIONS)
         return;
-    for (unsigned i = 0; i < COUNT_OF(masks); i++)
-        if (is_virtual(masks[i]))
-            survey->units[unit_of(survey->mir, masks[i], 0)].suits_vcc = true;
+    Operand *masks[] = {description->definitions[last].type == HOLDS_MASK ? &instruction->definitions[last] : NULL,
+                        description->sources[2].type == HOLDS_MASK ? &instruction->sources[2] : NULL};
+    if (!masks[0] && !masks[1])
+        return;
+    EncodingSet encodings = legal_encodings(survey->mir->target, instruction).encodings;
+    for (unsigned i = 0; i < COUNT_OF(masks); i++) {
+        if (!masks[i] || !is_virtual(*masks[i]) || encodings == 1u << ENCODING_LONG)
+            continue;
+        survey->units[unit_of(survey->mir, *masks[i], 0)].suits_vcc = true;
+        if (!(encodings & (1u << ENCODING_LONG | 1u << ENCODING_LONG_DPP)))
+            masks[i]->reg = REGISTER_VCC;
+    }
 }
 
 /* Going backwards, taking each life that ends before the last one taken begins fits the most lives in. */
@@ -204,13 +205,13 @@ static uint32_t survey_instruction(Survey *survey, Instruction *instruction, Pos
 {
     Allocator *allocator = survey->allocator;
     const Operand *sources = sources_of(instruction), *definitions = definitions_of(instruction);
+    if (allocator->kind == OPERAND_SGPR)
+        note_vcc_wishes(survey, instruction);
     Touch touch = find_touch(allocator, definitions, instruction->definition_count,
                              instruction->marks & MARK_LONG ? TOUCHES_FIXED_REGISTERS : TOUCHES_NOTHING);
     allocator->touches[position] = touch = find_touch(allocator, sources, instruction->source_count, touch);
     if (!touch)
         return 0;
-    if (allocator->kind == OPERAND_SGPR)
-        note_vcc_wishes(survey, instruction);
     uint32_t defined = survey_definitions(survey, instruction, position), needed = survey->live_count + defined;
     if (instruction->source_count <= 1)
         note_constant(survey, instruction);

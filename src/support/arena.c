@@ -30,6 +30,7 @@ static ArenaChunk *make_chunk(Arena *arena, size_t size)
     ArenaChunk *chunk;
     size = round_up(sizeof *chunk + size, arena->parent ? 8 : HUGE_PAGE);
     if (arena->parent) {
+        arena->parent->failure = arena->failure;
         chunk = arena_allocate(arena->parent, size);
     } else {
         chunk = aligned_alloc(HUGE_PAGE, size);
