@@ -66,6 +66,19 @@ const char *type_name(const Module *module, Type type, Arena *arena)
     return buffer_terminate(&buffer);
 }
 
+SourceLine source_line_at(const Function *function, Location location)
+{
+    uint32_t low = 0;
+    for (uint32_t high = function->source_lines.count; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (function->source_lines.items[middle].location <= location)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? function->source_lines.items[low - 1] : (SourceLine){0};
+}
+
 static void print_lower_case(Buffer *buffer, const char *name)
 {
     for (; *name; name++)

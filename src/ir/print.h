@@ -9,6 +9,9 @@ void print_type(Buffer *buffer, const Module *module, Type type);
 /* For messages. */
 const char *type_name(const Module *module, Type type, Arena *arena);
 
+/* Where in the program's source a location comes from, or zeros. */
+SourceLine source_line_at(const Function *function, Location location);
+
 /* Without a newline. */
 void print_node(Buffer *buffer, const Function *function, Value value);
 

@@ -159,6 +159,24 @@ Module *read_module(String input, const ReadOptions *options, Arena *arena)
     return module;
 }
 
+SymbolId add_made_function(Module *module, const Symbol *symbol, void (*make)(Function *))
+{
+    SymbolId id = module->symbols.count;
+    Definition *definitions = NEW_ARRAY(module->arena, Definition, id + 1);
+    memcpy(definitions, module->source->definitions, id * sizeof *definitions);
+    definitions[id] = (Definition){.make = make};
+    module->source->definitions = definitions;
+    VECTOR_PUSH(module->arena, &module->symbols, *symbol);
+    return id;
+}
+
+static Function *make_body(const Module *module, SymbolId symbol, const Target *target, Arena *arena, Arena *scratch)
+{
+    Function *function = function_create(module, symbol, target, arena, scratch, 0);
+    module->source->definitions[symbol].make(function);
+    return function;
+}
+
 Function *read_body(const Module *module, SymbolId symbol, const Target *target, Arena *arena, Arena *scratch)
 {
     if (symbol_at(module, symbol)->kind != SYMBOL_FUNCTION || !symbol_at(module, symbol)->is_defined)
@@ -166,8 +184,9 @@ Function *read_body(const Module *module, SymbolId symbol, const Target *target,
     String outer_function = arena->failure->function;
     arena->failure->function = symbol_at(module, symbol)->name;
     ArenaMark mark = arena_mark(scratch);
-    Function *function =
-        (module->source->text ? read_text_body : read_bitcode_body)(module, symbol, target, arena, scratch);
+    Function *function = module->source->definitions[symbol].make ? make_body(module, symbol, target, arena, scratch)
+                         : module->source->text ? read_text_body(module, symbol, target, arena, scratch)
+                                                : read_bitcode_body(module, symbol, target, arena, scratch);
     arena_release(scratch, mark);
     arena->failure->function = outer_function;
     return function;

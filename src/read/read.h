@@ -23,6 +23,9 @@ Module *read_module(String input, const ReadOptions *options, Arena *arena);
  * Types, edges and dominance have been checked. */
 Function *read_body(const Module *module, SymbolId symbol, const Target *target, Arena *arena, Arena *scratch);
 
+/* Adds a function that the compiler makes itself: read_body() creates it without a block, and has `make` build it. */
+SymbolId add_made_function(Module *module, const Symbol *symbol, void (*make)(Function *function));
+
 typedef struct {
     uint32_t line, column; /* from 1 */
 } TextPosition;

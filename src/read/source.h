@@ -13,6 +13,7 @@ typedef struct {
     uint64_t position; /* in bytes of text, or bits of bitcode */
     uint16_t float_flags;
     bool has_unsafe_atomics;
+    void (*make)(Function *function); /* if it is not in the input */
 } Definition;
 
 typedef struct Source {
