@@ -1,0 +1,260 @@
+/* The command that runs one kernel of a code object on the simulator, with its buffers in files. */
+#include "sim/numbers.h"
+#include "sim/simulator.h"
+#include "support/buffer.h"
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+static const char usage[] =
+    "usage: gcnc-sim CODE.hsaco KERNEL --groups X[,Y,Z] --block X[,Y,Z] [OPTION]... [ARGUMENT]...\n"
+    "Runs an AMD GPU kernel on the host, and checks it against the hardware's rules.\n"
+    "\n"
+    "Give one ARGUMENT for each of the kernel's:\n"
+    "  buf:IN[:OUT]       a buffer that starts as file IN and is saved to OUT; raw, or .npy\n"
+    "  i32:5, f32:1.5     a number: i8 to i64, u8 to u64, f16, bf16, f32 or f64\n"
+    "  hex:BYTES          any value, in the order of memory\n"
+    "  local:BYTES        a pointer to that much LDS\n"
+    "  null               zeros\n"
+    "\n"
+    "  --groups X[,Y,Z]   work-groups in the grid; the count of values is its dimension\n"
+    "  --block X[,Y,Z]    work-items in a work-group\n"
+    "  --lds BYTES        dynamic LDS\n"
+    "  --stack BYTES      stack of each work-item, if the kernel's is dynamic (16384)\n"
+    "  --stats FILE       write the counts of waves, instructions and cycles, as JSON\n"
+    "  --trace[=WAVE]     print each instruction of one wave of the grid (0), with what it wrote\n"
+    "  --no-check[=LIST]  skip all checks, or some of wait, hazard, uninitialised,\n"
+    "                     uninitialised-store and race\n"
+    "  --limit COUNT      give up after so many instructions (1000000000)\n"
+    "  --help             print this\n"
+    "\n"
+    "Exit status: 0 if it ran, 1 if it faulted or broke a rule, 2 if it could not be launched.\n";
+
+/* What to save after the launch. A .npy file's header stays in front of the data. */
+typedef struct {
+    const char *path;
+    String contents;
+} Output;
+
+typedef struct {
+    Failure failure;
+    Arena arena;
+    Launch launch;
+    const char *statistics_path;
+    VECTOR(LaunchArgument) arguments;
+    VECTOR(Output) outputs;
+} Command;
+
+static Buffer read_file(Command *command, const char *path)
+{
+    enum { CHUNK = 1 << 16 };
+    Buffer contents = {.arena = &command->arena};
+    FILE *file = fopen(path, "rb");
+    for (size_t got = CHUNK; file && got == CHUNK; contents.count -= (uint32_t)(CHUNK - got))
+        got = fread(buffer_extend(&contents, CHUNK), 1, CHUNK, file);
+    if (!file || ferror(file))
+        fail(&command->failure, 0, "cannot read %s: %s", path, strerror(errno));
+    fclose(file);
+    return contents;
+}
+
+static void write_file(Command *command, const char *path, String contents)
+{
+    FILE *file = fopen(path, "wb");
+    if (!file || fwrite(contents.bytes, 1, contents.length, file) != contents.length || fclose(file))
+        fail(&command->failure, 0, "cannot write %s: %s", path, strerror(errno));
+}
+
+/* Reads up to one of the characters in `stops`, or the end, and moves past it. */
+static uint64_t parse_count(Command *command, const char **text, const char *stops, uint64_t most)
+{
+    char *end;
+    errno = 0;
+    uint64_t value = strtoull(*text, &end, string_starts_with(string_of(*text), STRING("0x")) ? 16 : 10);
+    if (**text < '0' || **text > '9' || errno || value > most || !strchr(stops, *end))
+        fail(&command->failure, 0, "'%s' is not a number from 0 to %" PRIu64, *text, most);
+    *text = end + (*end != 0);
+    return value;
+}
+
+static uint32_t parse_sizes(Command *command, const char *text, uint32_t sizes[3])
+{
+    uint32_t count = 0;
+    for (sizes[0] = sizes[1] = sizes[2] = 1; *text && count < 3; count++)
+        sizes[count] = (uint32_t)parse_count(command, &text, count < 2 ? "," : "", UINT32_MAX);
+    return count;
+}
+
+static uint32_t parse_checks(Command *command, char *list)
+{
+    static const char *const names[] = {"wait", "hazard", "uninitialised", "uninitialised-store", "race"};
+    uint32_t checks = list ? 0 : CHECK_ALL;
+    for (const char *name; (name = strsep(&list, ","));) {
+        size_t i = 0;
+        while (i < COUNT_OF(names) && strcmp(name, names[i]) != 0)
+            i++;
+        if (i == COUNT_OF(names))
+            fail(&command->failure, 0, "there is no check called '%s'", name);
+        checks |= 1u << i;
+    }
+    return checks;
+}
+
+static bool is_npy(const char *path)
+{
+    return strlen(path) >= 4 && strcmp(path + strlen(path) - 4, ".npy") == 0;
+}
+
+static size_t npy_header_size(Command *command, const char *path, String contents)
+{
+    const uint8_t *bytes = (const uint8_t *)contents.bytes;
+    if (contents.length >= 12 && string_starts_with(contents, STRING("\x93NUMPY"))) {
+        size_t size =
+            bytes[8] + 256u * bytes[9] + (bytes[6] == 1 ? 10 : 12 + 65536 * (bytes[10] + (size_t)256 * bytes[11]));
+        if (size <= contents.length)
+            return size;
+    }
+    fail(&command->failure, 0, "%s is not a .npy file", path);
+}
+
+static LaunchArgument parse_buffer(Command *command, char *paths)
+{
+    const char *input = strsep(&paths, ":"), *output = paths;
+    Buffer contents = read_file(command, input);
+    size_t header = is_npy(input) ? npy_header_size(command, input, buffer_contents(&contents)) : 0;
+    if (output && is_npy(output) && !header)
+        fail(&command->failure, 0, "%s needs the type and shape of a .npy input", output);
+    size_t unsaved = output && is_npy(output) ? 0 : header;
+    if (output)
+        VECTOR_PUSH(&command->arena, &command->outputs, {output, {contents.items + unsaved, contents.count - unsaved}});
+    return (LaunchArgument){LAUNCH_BUFFER, contents.items + header, contents.count - header};
+}
+
+static LaunchArgument parse_bytes(Command *command, const char *digits)
+{
+    size_t length = strlen(digits);
+    if (length % 2 || strspn(digits, "0123456789abcdefABCDEF") != length)
+        fail(&command->failure, 0, "'%s' is not pairs of hexadecimal digits", digits);
+    uint8_t *bytes = NEW_ARRAY(&command->arena, uint8_t, length / 2);
+    for (size_t i = 0; i < length / 2; i++)
+        bytes[i] = (uint8_t)strtoul((char[]){digits[2 * i], digits[2 * i + 1], 0}, NULL, 16);
+    return (LaunchArgument){LAUNCH_VALUE, bytes, length / 2};
+}
+
+static uint64_t parse_number(Command *command, NumberType type, const char *text)
+{
+    if (type.kind == NUMBER_FLOAT) {
+        char *end;
+        double value = strtod(text, &end);
+        if (end == text || *end)
+            fail(&command->failure, 0, "'%s' is not a number", text);
+        return encode_float(type, value, ROUND_NEAREST, false);
+    }
+    bool is_negative = type.kind == NUMBER_SIGNED && *text == '-';
+    text += is_negative;
+    uint64_t magnitude = parse_count(command, &text, "", is_negative ? sign_bit_of(type) : low_mask(type.bits));
+    return is_negative ? -magnitude : magnitude;
+}
+
+static LaunchArgument parse_argument(Command *command, char *text)
+{
+    const char *kind = strsep(&text, ":"), *value = text;
+    if (!value && strcmp(kind, "null") == 0)
+        return (LaunchArgument){.kind = LAUNCH_NULL};
+    if (value && strcmp(kind, "buf") == 0)
+        return parse_buffer(command, text);
+    if (value && strcmp(kind, "hex") == 0)
+        return parse_bytes(command, value);
+    if (value && strcmp(kind, "local") == 0)
+        return (LaunchArgument){.kind = LAUNCH_LOCAL, .size = parse_count(command, &value, "", UINT32_MAX)};
+    NumberType type = type_named(string_of(kind));
+    if (!value || !is_power_of_two(type.bits) || type.bits < 8 || type.bits > 64)
+        fail(&command->failure, 0, "'%s' is no kind of argument; see --help", kind);
+    uint64_t bits = parse_number(command, type, value);
+    return (LaunchArgument){LAUNCH_VALUE, arena_copy(&command->arena, &bits, sizeof bits), type.bits / 8u};
+}
+
+static void parse_options(Command *command, int count, char **words)
+{
+    static const struct option options[] = {
+        {"groups", required_argument, NULL, 'g'},   {"block", required_argument, NULL, 'b'},
+        {"lds", required_argument, NULL, 'l'},      {"stack", required_argument, NULL, 'k'},
+        {"stats", required_argument, NULL, 's'},    {"trace", optional_argument, NULL, 't'},
+        {"no-check", optional_argument, NULL, 'n'}, {"limit", required_argument, NULL, 'm'},
+        {"help", no_argument, NULL, 'h'},           {0}};
+    Launch *launch = &command->launch;
+    uint32_t block_dimensions = 0;
+    for (int option; (option = getopt_long(count, words, "", options, NULL)) != -1;) {
+        const char *value = optarg;
+        switch (option) {
+        case 'g': launch->dimensions = parse_sizes(command, value, launch->groups); break;
+        case 'b': block_dimensions = parse_sizes(command, value, launch->block); break;
+        case 'l': launch->dynamic_lds_bytes = (uint32_t)parse_count(command, &value, "", UINT32_MAX); break;
+        case 'k': launch->stack_bytes = (uint32_t)parse_count(command, &value, "", UINT32_MAX); break;
+        case 'm': launch->instruction_limit = parse_count(command, &value, "", UINT64_MAX); break;
+        case 'n': launch->skipped_checks |= parse_checks(command, optarg); break;
+        case 's': command->statistics_path = value, launch->counts_cycles = true; break;
+        case 't':
+            launch->trace = stdout, launch->traced_wave = value ? parse_count(command, &value, "", UINT64_MAX) : 0;
+            break;
+        case 'h': fputs(usage, stdout), exit(EXIT_SUCCESS);
+        default: exit(LAUNCH_REFUSED);
+        }
+    }
+    if (count - optind < 2 || !launch->dimensions || !block_dimensions)
+        fail(&command->failure, 0, "give a code object, a kernel, --groups and --block; see --help");
+    for (uint32_t axis = launch->dimensions; axis < 3; axis++)
+        if (launch->block[axis] != 1)
+            fail(&command->failure, 0, "--block has more dimensions than --groups");
+}
+
+static void save_results(Command *command, const LaunchStatistics *statistics)
+{
+    FOR_EACH (output, &command->outputs)
+        write_file(command, output->path, output->contents);
+    Buffer text = {.arena = &command->arena};
+    buffer_format(&text,
+                  "{\"waves\": %" PRIu64 ", \"instructions\": %" PRIu64 ", \"cycles\": %" PRIu64
+                  ", \"warnings\": %" PRIu64 "}\n",
+                  statistics->waves, statistics->instructions, statistics->cycles, statistics->warnings);
+    if (command->statistics_path)
+        write_file(command, command->statistics_path, buffer_contents(&text));
+}
+
+static LaunchOutcome run(Command *command, Simulator *simulator, int count, char **words)
+{
+    if (setjmp(command->failure.escape)) {
+        fprintf(stderr, "gcnc-sim: error: %s\n", command->failure.message);
+        return LAUNCH_REFUSED;
+    }
+    if (!simulator)
+        fail(&command->failure, 0, "out of memory");
+    parse_options(command, count, words);
+    Buffer code = read_file(command, words[optind]);
+    for (int i = optind + 2; i < count; i++)
+        VECTOR_PUSH(&command->arena, &command->arguments, parse_argument(command, words[i]));
+    command->launch.kernel = words[optind + 1];
+    command->launch.arguments = command->arguments.items;
+    command->launch.argument_count = command->arguments.count;
+    LaunchStatistics statistics;
+    LaunchOutcome outcome = simulator_load(simulator, code.items, code.count)
+                                ? simulator_launch(simulator, &command->launch, &statistics)
+                                : LAUNCH_REFUSED;
+    fflush(stdout);
+    fputs(simulator_messages(simulator), stderr);
+    if (outcome == LAUNCH_RAN)
+        save_results(command, &statistics);
+    return outcome;
+}
+
+int main(int count, char **words)
+{
+    Command command = {.arena.failure = &command.failure};
+    Simulator *simulator = simulator_create();
+    LaunchOutcome outcome = run(&command, simulator, count, words);
+    if (simulator)
+        simulator_destroy(simulator);
+    arena_destroy(&command.arena);
+    return (int)outcome;
+}

@@ -1,0 +1,411 @@
+/* Loads, stores and atomics. A lane's data is staged between its registers and memory, beside its twin. */
+#include "sim/addressing.h"
+#include "sim/checks.h"
+#include "sim/elements.h"
+#include "sim/rows.h"
+
+enum { MOST_STAGED_WORDS = 4 };
+
+typedef struct {
+    unsigned size;    /* in bytes, at each address */
+    unsigned spacing; /* the unit of the two offsets of an LDS instruction that has them */
+    bool is_signed, is_half, is_high_half;
+    unsigned transposed_bits;
+    Atomic atomic;
+} Access;
+
+typedef struct {
+    uint32_t values[MOST_LANES][MOST_STAGED_WORDS], twins[MOST_LANES][MOST_STAGED_WORDS];
+} Staging;
+
+/* ---- Registers ---- */
+
+static void stage_operand(const Wave *wave, Operand operand, unsigned shift, unsigned first_word, Staging *staging)
+{
+    for (unsigned word = 0; word < operand.size && is_vector_register(operand); word++) {
+        unsigned reg = operand.reg + word;
+        const uint32_t *row = row_of(wave, reg);
+        for (unsigned lane = 0; lane < wave->lanes; lane++)
+            staging->values[lane][first_word + word] = staging->twins[lane][first_word + word] = row[lane] >> shift;
+        FOR_EACH_BIT (lane, wave->undefined ? wave->undefined[reg] & exec_of(wave) : 0)
+            staging->twins[lane][first_word + word] = wave->twin.vectors[reg - REGISTER_FIRST_VGPR][lane] >> shift;
+    }
+}
+
+/* LDS has its second data in an operand of its own. */
+static void stage_data(const Wave *wave, const Step *step, Staging *staging)
+{
+    const Access *access = step->meaning->detail;
+    Operand data = step->instruction.sources[SOURCE_DATA];
+    stage_operand(wave, data, access->is_high_half ? 16 : half_offset(data), 0, staging);
+    if (step->meaning->unit == UNIT_LDS)
+        stage_operand(wave, step->instruction.sources[SOURCE_SCALAR], 0, data.size, staging);
+}
+
+static uint32_t extend_loaded(const Access *access, uint32_t word)
+{
+    return access->is_signed ? (uint32_t)sign_extend(word, 8 * access->size)
+                             : word & (uint32_t)low_mask(8 * access->size);
+}
+
+static void unstage_row(const Wave *wave, const Access *access, const uint32_t (*staged)[MOST_STAGED_WORDS],
+                        unsigned word, uint64_t lanes, uint32_t *to)
+{
+    /* With ECC in the registers, a load cannot keep a half. */
+    bool keeps_half =
+        access->is_half && wave->machine->target.sramecc != SETTING_ANY && wave->machine->target.sramecc != SETTING_ON;
+    unsigned shift = access->is_high_half ? 16 : 0;
+    uint32_t mask = access->is_half ? 0xffffu << shift : UINT32_MAX;
+    if (access->size >= 4)
+        FOR_EACH_BIT (lane, lanes)
+            to[lane] = staged[lane][word];
+    else
+        FOR_EACH_BIT (lane, lanes)
+            to[lane] =
+                (extend_loaded(access, staged[lane][word]) << shift & mask) | (keeps_half ? to[lane] & ~mask : 0);
+}
+
+static void unstage_result(Wave *wave, const Step *step, unsigned words, uint64_t lanes, const Staging *staging)
+{
+    const Access *access = step->meaning->detail;
+    for (unsigned word = 0; word < words; word++) {
+        unsigned reg = step->instruction.definitions[0].reg + word;
+        uint32_t *row = row_of(wave, reg),
+                 *twin = wave->undefined ? wave->twin.vectors[reg - REGISTER_FIRST_VGPR] : NULL;
+        if (twin && access->is_half)
+            copy_lanes(twin, row, ~wave->undefined[reg], wave->lanes);
+        unstage_row(wave, access, staging->values, word, lanes, row);
+        if (twin) {
+            unstage_row(wave, access, staging->twins, word, lanes, twin);
+            wave->undefined[reg] = (wave->undefined[reg] & ~lanes) | (differing_lanes(twin, row, wave->lanes) & lanes);
+        }
+    }
+}
+
+/* ---- Memory ---- */
+
+static Transfer staged_transfer(Wave *wave, Staging *staging, unsigned lane, Direction direction, unsigned size)
+{
+    return (Transfer){wave, lane, direction, size, (uint8_t *)staging->values[lane], (uint8_t *)staging->twins[lane]};
+}
+
+static uint32_t displacement_of(const Step *step, unsigned part)
+{
+    const Access *access = step->meaning->detail;
+    return access->spacing * (uint8_t)(step->instruction.offset >> 8 * part);
+}
+
+static uint64_t locate(Wave *wave, const Step *step, Addresses *addresses)
+{
+    const Access *access = step->meaning->detail;
+    uint64_t lanes = access->transposed_bits && exec_of(wave) ? low_mask(wave->lanes) : exec_of(wave);
+    if (step->meaning->unit == UNIT_LDS && step->instruction.control.memory.gds)
+        fault(wave, NO_LANE, NULL, "the simulator has no GDS [unsupported]");
+    locate_lanes(wave, step, lanes, access->size, addresses);
+    if (wave->timeline && step->meaning->unit == UNIT_LDS)
+        time_lds_addresses(wave, addresses->of_lane, lanes, access->size);
+    else if (wave->timeline)
+        time_memory_addresses(wave, addresses->of_lane, lanes, access->size);
+    return lanes;
+}
+
+static void transfer_lanes(Wave *wave, const Step *step, Direction direction, Staging *staging, uint64_t *lanes)
+{
+    const Access *access = step->meaning->detail;
+    Addresses addresses;
+    *lanes = locate(wave, step, &addresses);
+    for (unsigned part = 0; part < (access->spacing ? 2 : 1); part++) {
+        FOR_EACH_BIT (lane, *lanes) {
+            Transfer whole = staged_transfer(wave, staging, (unsigned)lane, direction, 0);
+            Transfer transfer = part_of_transfer(&whole, part * access->size, access->size);
+            addresses.transfer(&transfer, &addresses, displacement_of(step, part));
+        }
+    }
+}
+
+/* The lane that has loaded a lane's element. Which of its own elements that is follows from the lane alone. */
+static unsigned transposed_lane(const Wave *wave, unsigned count, unsigned bits, unsigned lane, unsigned element)
+{
+    if (wave_has(wave, GFX950))
+        return (lane & ~15u) + element * (16 / count) + lane % 16 / count;
+    return bits == 16 ? (lane & ~7u) + element : (lane & ~15u) + element % 4 + element / 4 * 8 + lane / 8 % 2 * 4;
+}
+
+static void transpose(const Wave *wave, const Access *access, uint32_t (*staged)[MOST_STAGED_WORDS])
+{
+    uint32_t loaded[MOST_LANES][MOST_STAGED_WORDS];
+    unsigned bits = access->transposed_bits, count = 8 * access->size / bits;
+    memcpy(loaded, staged, sizeof loaded);
+    for (unsigned lane = 0; lane < wave->lanes; lane++)
+        for (unsigned element = 0; element < count; element++)
+            put_bits(staged[lane], element * bits, bits,
+                     get_bits(loaded[transposed_lane(wave, count, bits, lane, element)], lane % count * bits, bits));
+}
+
+static void execute_load(Wave *wave, const Step *step)
+{
+    const Access *access = step->meaning->detail;
+    Staging staging;
+    uint64_t lanes;
+    transfer_lanes(wave, step, TRANSFER_LOAD, &staging, &lanes);
+    if (access->transposed_bits && lanes) {
+        transpose(wave, access, staging.values);
+        transpose(wave, access, staging.twins);
+    }
+    unstage_result(wave, step, (unsigned)divide_up(access->size, 4) * (access->spacing ? 2 : 1), lanes, &staging);
+}
+
+static void execute_store(Wave *wave, const Step *step)
+{
+    Staging staging;
+    uint64_t lanes;
+    stage_data(wave, step, &staging);
+    transfer_lanes(wave, step, TRANSFER_STORE, &staging, &lanes);
+}
+
+/* An asynchronous copy has each lane's address in a register. Otherwise lanes follow each other from M0 on. */
+static uint32_t copied_lds_address(const Wave *wave, const Step *step, unsigned size, unsigned lane)
+{
+    uint32_t offset = (uint32_t)step->instruction.offset;
+    if (step->behaviour & DOES_RUN_ASYNCHRONOUSLY)
+        return offset + row_of(wave, step->instruction.sources[SOURCE_DATA].reg)[lane];
+    return offset + (wave->registers.scalars[REGISTER_M0] & 0x3ffff) + lane * (size > 4 ? 16 : 4);
+}
+
+static void execute_copy_to_lds(Wave *wave, const Step *step)
+{
+    const Access *access = step->meaning->detail;
+    bool widens = access->size < 4 && !(step->behaviour & DOES_RUN_ASYNCHRONOUSLY);
+    Staging staging;
+    uint64_t lanes;
+    transfer_lanes(wave, step, TRANSFER_LOAD, &staging, &lanes);
+    FOR_EACH_BIT (lane, lanes) {
+        if (widens) {
+            staging.values[lane][0] = extend_loaded(access, staging.values[lane][0]);
+            staging.twins[lane][0] = extend_loaded(access, staging.twins[lane][0]);
+        }
+        Transfer transfer = staged_transfer(wave, &staging, (unsigned)lane, TRANSFER_STORE, widens ? 4 : access->size);
+        transfer_lds(&transfer, copied_lds_address(wave, step, access->size, (unsigned)lane));
+    }
+}
+
+static void execute_copy_from_lds(Wave *wave, const Step *step)
+{
+    const Access *access = step->meaning->detail;
+    Staging staging;
+    uint64_t lanes;
+    FOR_EACH_BIT (lane, exec_of(wave)) {
+        Transfer transfer = staged_transfer(wave, &staging, (unsigned)lane, TRANSFER_LOAD, access->size);
+        transfer_lds(&transfer, copied_lds_address(wave, step, access->size, (unsigned)lane));
+    }
+    transfer_lanes(wave, step, TRANSFER_STORE, &staging, &lanes);
+}
+
+/* Returns the new value, and leaves the old one in place of the data. */
+static uint64_t update_staged(const Wave *wave, const Access *access, uint64_t old, uint32_t *staged, unsigned part)
+{
+    unsigned bits = 8 * access->size;
+    uint64_t updated =
+        apply_atomic(wave, access->atomic, old, get_bits(staged, part * bits, bits), get_bits(staged, bits, bits));
+    put_bits(staged, part * bits, bits, old);
+    return updated;
+}
+
+static void execute_atomic(Wave *wave, const Step *step)
+{
+    const Access *access = step->meaning->detail;
+    Staging staging = {0};
+    Addresses addresses;
+    uint64_t lanes = locate(wave, step, &addresses);
+    stage_data(wave, step, &staging);
+    FOR_EACH_BIT (lane, lanes) {
+        if (addresses.of_lane[lane] % access->size && describe(step->instruction.opcode)->format != FORMAT_BUFFER)
+            fault(wave, (unsigned)lane, NULL, "an atomic's address is not aligned to its %u bytes [alignment]",
+                  access->size);
+        for (unsigned part = 0; part < (access->spacing ? 2 : 1); part++) {
+            uint64_t value = 0, twin = 0;
+            Transfer transfer = {wave,         (unsigned)lane,    TRANSFER_ATOMIC_LOAD,
+                                 access->size, (uint8_t *)&value, (uint8_t *)&twin};
+            addresses.transfer(&transfer, &addresses, displacement_of(step, part));
+            value = update_staged(wave, access, value, staging.values[lane], part);
+            twin = update_staged(wave, access, twin, staging.twins[lane], part);
+            transfer.direction = TRANSFER_ATOMIC_STORE;
+            addresses.transfer(&transfer, &addresses, displacement_of(step, part));
+        }
+    }
+    if (step->instruction.definition_count && is_register(step->instruction.definitions[0]))
+        unstage_result(wave, step, access->size / 4 * (access->spacing ? 2 : 1), lanes, &staging);
+}
+
+/* ds_append and ds_consume change a counter by the number of lanes, and give them all its old value. */
+static void execute_count(Wave *wave, const Step *step)
+{
+    uint64_t lanes = exec_of(wave);
+    uint32_t address = (uint16_t)wave->registers.scalars[REGISTER_M0] + (uint16_t)step->instruction.offset, value, twin;
+    uint32_t change = step->instruction.opcode == DS_APPEND ? count_ones(lanes) : -count_ones(lanes);
+    Transfer transfer = {wave, NO_LANE, TRANSFER_ATOMIC_LOAD, 4, (uint8_t *)&value, (uint8_t *)&twin};
+    Staging staging;
+    transfer_lds(&transfer, address);
+    FOR_EACH_BIT (lane, lanes)
+        staging.values[lane][0] = value, staging.twins[lane][0] = twin;
+    unstage_result(wave, step, 1, lanes, &staging);
+    value += change, twin += change;
+    transfer.direction = TRANSFER_ATOMIC_STORE;
+    transfer_lds(&transfer, address);
+}
+
+/* ---- Scalar memory ---- */
+
+/* Gives the address, and shortens a transfer that leaves its buffer. */
+static uint64_t locate_scalar(Wave *wave, const Step *step, Transfer *transfer)
+{
+    const Instruction *instruction = &step->instruction;
+    Operand base = instruction->sources[SOURCE_ADDRESS];
+    check_address_operand(wave, base, 1);
+    check_address_operand(wave, instruction->sources[SOURCE_SCALAR], 1);
+    uint64_t scale = instruction->control.memory.scale_offset ? transfer->size : 1,
+             alignment = MINIMUM(transfer->size, 4);
+    uint64_t offset = read_scalar(wave, step, instruction->sources[SOURCE_SCALAR], 1) * scale;
+    offset += wave_has(wave, UP_TO(GFX8)) ? (uint32_t)instruction->offset : (uint64_t)instruction->offset;
+    if (base.size == 2) {
+        if ((read_pair(wave, base.reg) + offset) % alignment)
+            fault(wave, NO_LANE, NULL, "a scalar access is not aligned to %u bytes [alignment]", (unsigned)alignment);
+        return read_pair(wave, base.reg) + offset;
+    }
+    Resource resource = read_resource(wave, base);
+    uint64_t size = resource.records * MAXIMUM(resource.stride, 1);
+    offset &= -alignment;
+    transfer->size = offset < size ? (unsigned)MINIMUM(transfer->size, round_up(size - offset, alignment)) : 0;
+    return (resource.base & -alignment) + offset;
+}
+
+static void execute_scalar_access(Wave *wave, const Step *step)
+{
+    const Access *access = step->meaning->detail;
+    bool stores = step->behaviour & DOES_STORE;
+    Operand data = stores ? step->instruction.sources[SOURCE_DATA] : step->instruction.definitions[0];
+    uint32_t values[16] = {0}, twins[16] = {0};
+    for (unsigned word = 0; word < data.size && stores; word++)
+        values[word] = twins[word] = wave->registers.scalars[data.reg + word];
+    Transfer transfer = {wave,         NO_LANE,           stores ? TRANSFER_STORE : TRANSFER_LOAD,
+                         access->size, (uint8_t *)values, (uint8_t *)twins};
+    uint64_t address = locate_scalar(wave, step, &transfer);
+    if (transfer.size)
+        transfer_global(&transfer, address);
+    for (unsigned word = 0; word < data.size && !stores; word++) {
+        wave->registers.scalars[data.reg + word] =
+            access->size < 4 ? extend_loaded(access, values[word]) : values[word];
+        if (wave->undefined) {
+            wave->twin.scalars[data.reg + word] = twins[word];
+            wave->undefined[data.reg + word] = values[word] == twins[word] ? 0 : UINT64_MAX;
+        }
+    }
+}
+
+/* ---- Meanings ---- */
+
+/* The loads to LDS keep the older manuals' names for types. */
+static NumberType type_of_data(const Name *name)
+{
+    static const struct {
+        const char *word;
+        uint8_t kind, bits;
+    } old_names[] = {{"ubyte", NUMBER_UNSIGNED, 8}, {"sbyte", NUMBER_SIGNED, 8},  {"ushort", NUMBER_UNSIGNED, 16},
+                     {"sshort", NUMBER_SIGNED, 16}, {"dwordx2", NUMBER_BITS, 64}, {"dwordx3", NUMBER_BITS, 96},
+                     {"dwordx4", NUMBER_BITS, 128}, {"dword", NUMBER_BITS, 32},   {"x2", NUMBER_NONE, 64}};
+    for (size_t i = 0; i < COUNT_OF(old_names); i++)
+        if (name_has(name, old_names[i].word))
+            return INTEGER_TYPE(old_names[i].kind, old_names[i].bits);
+    return name->type_count ? name->types[0] : INTEGER_TYPE(NUMBER_BITS, 32);
+}
+
+static Atomic atomic_of(const Name *name)
+{
+    static const char *const fillers[] = {"atomic_", "rtn_", "2addr_", "stride64_"};
+    Name bare = *name;
+    for (size_t i = 0; i < COUNT_OF(fillers); i++) {
+        char *found = strstr(bare.shape, fillers[i]);
+        if (found)
+            memmove(found, found + strlen(fillers[i]), strlen(found + strlen(fillers[i])) + 1);
+    }
+    return atomic_by_shape(bare.shape, type_of_data(name));
+}
+
+/* 0 for the kinds whose layout the manuals do not give. */
+static unsigned transposed_bits_of(const Machine *machine, const Name *name)
+{
+    if (machine_has(machine, GFX950))
+        return source_type_of(name).bits;
+    return machine->target.wave_size == 64 || shape_is(name->shape, "load_tr4* load_tr6*") ? 0
+                                                                                           : name->types[0].bits / 8u;
+}
+
+static void prepare_buffer_load(Machine *machine, Step *step)
+{
+    (void)machine;
+    if (step->instruction.control.memory.to_lds) {
+        step->execute = execute_copy_to_lds;
+        step->behaviour |= DOES_FILL_LDS | DOES_READ_M0;
+        step->instruction.definition_count = 0;
+    }
+}
+
+static const struct {
+    const char *shapes;
+    Executor *execute;
+    uint32_t behaviour;
+} kinds[] = {
+    {"load_format* load_d16_format* load_d16_hi_format* store_format* store_d16_format* store_d16_hi_format* "
+     "load_block store_block",
+     NULL, 0},
+    {"inv* wb* gl0_inv gl1_inv prefetch_B", do_nothing, DOES_ACT_ONCE},
+    {"load_async_to_lds_B", execute_copy_to_lds, DOES_LOAD | DOES_FILL_LDS | DOES_RUN_ASYNCHRONOUSLY},
+    {"store_async_from_lds_B", execute_copy_from_lds, DOES_STORE | DOES_RUN_ASYNCHRONOUSLY},
+    {"load_lds_*", execute_copy_to_lds, DOES_LOAD | DOES_FILL_LDS | DOES_READ_M0},
+    {"load_tr* read_B_tr_B", execute_load, DOES_LOAD | DOES_CROSS_LANES},
+    {"load_* buffer_load_*", execute_load, DOES_LOAD},
+    {"store_* buffer_store_*", execute_store, DOES_STORE},
+    {"append consume", execute_count, DOES_LOAD | DOES_STORE | DOES_READ_M0},
+    {"*", execute_atomic, DOES_LOAD | DOES_STORE},
+};
+
+static Access access_of(const Machine *machine, const Description *description, const Meaning *meaning)
+{
+    const Name *name = &meaning->name;
+    NumberType type = type_of_data(name);
+    Access access = {.size = name_has(name, "pk_") ? 4 : type.bits / 8u,
+                     .is_signed = type.kind == NUMBER_SIGNED,
+                     .is_half = name_has(name, "d16"),
+                     .is_high_half = name_has(name, "d16_hi"),
+                     .transposed_bits = meaning->behaviour & DOES_CROSS_LANES ? transposed_bits_of(machine, name) : 0,
+                     .atomic = meaning->execute == execute_atomic ? atomic_of(name) : (Atomic){0}};
+    if (description->format == FORMAT_SMEM && description->definitions[0].size > 4)
+        access.size = 4 * description->definitions[0].size;
+    if (name_has(name, "2addr"))
+        access.spacing = access.size * (name_has(name, "stride64") ? 64 : 1);
+    return access;
+}
+
+void interpret_access(Machine *machine, const Description *description, Meaning *meaning)
+{
+    Format format = description->format;
+    if (format != FORMAT_SMEM && (format < FORMAT_LDS || format > FORMAT_BUFFER))
+        return;
+    size_t kind = 0;
+    while (!shape_is(meaning->name.shape, kinds[kind].shapes))
+        kind++;
+    meaning->execute = kinds[kind].execute;
+    meaning->behaviour = kinds[kind].behaviour | (format == FORMAT_SMEM ? 0 : DOES_READ_EXEC);
+    meaning->unit = format == FORMAT_SMEM ? UNIT_SCALAR_MEMORY : format == FORMAT_LDS ? UNIT_LDS : UNIT_VECTOR_MEMORY;
+    if (format == FORMAT_LDS && (machine_has(machine, FEATURE_LDS_BOUND_IN_M0) || name_has(&meaning->name, "addtid")))
+        meaning->behaviour |= DOES_READ_M0;
+    Access access = access_of(machine, description, meaning);
+    if ((meaning->execute == execute_atomic && !access.atomic.row) ||
+        (meaning->behaviour & DOES_CROSS_LANES && !access.transposed_bits))
+        meaning->execute = NULL;
+    if (format == FORMAT_SMEM && meaning->execute)
+        meaning->execute = execute_scalar_access;
+    if (format == FORMAT_BUFFER && meaning->execute == execute_load)
+        meaning->prepare = prepare_buffer_load;
+    meaning->detail = arena_copy(machine->arena, &access, sizeof access);
+}

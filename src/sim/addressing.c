@@ -1,0 +1,247 @@
+#include "sim/addressing.h"
+#include "sim/checks.h"
+
+#define FEATURE_SIGNED_SCRATCH_OFFSETS FROM(GFX120)
+#define FEATURE_SIGNED_GLOBAL_OFFSETS GFX125
+#define FEATURE_LONG_RESOURCE_FIELDS GFX125
+
+/* ---- Moving a lane's bytes ---- */
+
+static void transfer_by_global_address(const Transfer *transfer, const Addresses *addresses, uint32_t displacement)
+{
+    transfer_global(transfer, addresses->of_lane[transfer->lane] + displacement);
+}
+
+static void transfer_by_scratch_offset(const Transfer *transfer, const Addresses *addresses, uint32_t displacement)
+{
+    transfer_scratch(transfer, transfer->lane, addresses->of_lane[transfer->lane] + displacement);
+}
+
+static void transfer_by_lds_address(const Transfer *transfer, const Addresses *addresses, uint32_t displacement)
+{
+    transfer_lds(transfer, (uint32_t)addresses->of_lane[transfer->lane] + displacement);
+}
+
+/* Before gfx9, M0 bounds the address and the low bits are ignored. */
+static void transfer_by_bounded_lds_address(const Transfer *transfer, const Addresses *addresses, uint32_t displacement)
+{
+    const Wave *wave = transfer->wave;
+    uint32_t address = (uint32_t)addresses->of_lane[transfer->lane] + displacement,
+             bound = wave->registers.scalars[REGISTER_M0];
+    if (address >= bound)
+        fault(wave, transfer->lane, NULL, "LDS address 0x%x is not below m0, which is 0x%x [bounds]", address, bound);
+    if (address % (transfer->size == 12 ? 16 : transfer->size))
+        fault(wave, transfer->lane, NULL, "LDS address 0x%x is not aligned for %u bytes [alignment]", address,
+              transfer->size);
+    transfer_lds(transfer, address);
+}
+
+/* Except on gfx1250, the register alone picks the memory, without the instruction's offset. */
+static void transfer_by_flat_address(const Transfer *transfer, const Addresses *addresses, uint32_t displacement)
+{
+    const Wave *wave = transfer->wave;
+    uint64_t address = addresses->of_lane[transfer->lane] + displacement;
+    bool has_global_scratch = wave_has(wave, FEATURE_GLOBAL_SCRATCH);
+    uint64_t chooser = address - (has_global_scratch ? 0 : (uint64_t)wave->step->instruction.offset);
+    if (chooser >> 32 == SHARED_APERTURE >> 32)
+        transfer_lds(transfer, (uint32_t)address);
+    else if (has_global_scratch && chooser >> 58 == PRIVATE_APERTURE >> 58)
+        transfer_scratch(transfer, address >> 52 & 31,
+                         (address - read_special_scalar(wave, REGISTER_SCRATCH_BASE_LOW)) & low_mask(52));
+    else if (chooser >> 32 == PRIVATE_APERTURE >> 32)
+        transfer_scratch(transfer, transfer->lane, (uint32_t)address);
+    else
+        transfer_global(transfer, address);
+}
+
+static bool is_in_buffer(const Wave *wave, const Addresses *addresses, uint64_t index, uint64_t offset, unsigned size)
+{
+    const Resource *resource = &addresses->resource;
+    if (wave_has(wave, FEATURE_LONG_RESOURCE_FIELDS))
+        return resource->bounds == BOUNDS_NONE ||
+               (index * resource->stride + addresses->scalar_offset + offset + size <= resource->records &&
+                (resource->bounds == BOUNDS_BYTES || addresses->scalar_offset + offset + size <= resource->stride));
+    switch (resource->bounds) {
+    case BOUNDS_BYTES:
+        return offset + size + (wave_has(wave, FROM(GFX101)) ? addresses->scalar_offset : 0) <= resource->records;
+    case BOUNDS_INDEX: return index < resource->records;
+    case BOUNDS_INDEX_AND_STRIDE: return index < resource->records && offset + size <= resource->stride;
+    case BOUNDS_EMPTY: return resource->records != 0;
+    default: return true;
+    }
+}
+
+static uint64_t buffer_address(const Addresses *addresses, uint64_t index, uint64_t offset)
+{
+    const Resource *resource = &addresses->resource;
+    uint64_t start = resource->base + addresses->scalar_offset;
+    if (!resource->is_swizzled)
+        return start + index * resource->stride + offset;
+    uint64_t in_element = offset & (resource->element_size - 1), in_group = index & (resource->index_stride - 1);
+    return start + (index - in_group) * resource->stride + (offset - in_element) * resource->index_stride +
+           in_group * resource->element_size + in_element;
+}
+
+/* Each word has its own range check: outside the buffer it reads as 0 and is not written. */
+static void transfer_by_buffer_offset(const Transfer *transfer, const Addresses *addresses, uint32_t displacement)
+{
+    uint64_t index = addresses->indices[transfer->lane], offset = addresses->of_lane[transfer->lane] + displacement;
+    if (!addresses->resource.is_swizzled && is_in_buffer(transfer->wave, addresses, index, offset, transfer->size)) {
+        transfer_global(transfer, buffer_address(addresses, index, offset));
+        return;
+    }
+    for (unsigned done = 0; done < transfer->size;) {
+        unsigned room = addresses->resource.is_swizzled ? 4 - (offset + done) % 4 : 4;
+        Transfer part = part_of_transfer(transfer, done, MINIMUM(transfer->size - done, room));
+        if (is_in_buffer(transfer->wave, addresses, index, offset + done, part.size))
+            transfer_global(&part, buffer_address(addresses, index, offset + done));
+        else if (!is_store(transfer))
+            memset(part.bytes, 0, part.size), memset(part.twin, 0, part.size);
+        done += part.size;
+    }
+}
+
+/* ---- Resources ---- */
+
+static Resource read_long_resource(uint64_t low, uint64_t high)
+{
+    static const uint8_t stride_scales[] = {1, 4, 8, 32};
+    bool is_swizzled = high >> 60 & 1;
+    return (Resource){.base = low & low_mask(57),
+                      .records = (low >> 57 | high << 7) & low_mask(45),
+                      .stride = (high >> 44 & 0x3fff) * stride_scales[high >> 58 & 3],
+                      .element_size = 16,
+                      .index_stride = 32,
+                      .bounds = is_swizzled      ? BOUNDS_NONE
+                                : high >> 61 & 1 ? BOUNDS_INDEX_AND_STRIDE
+                                                 : BOUNDS_BYTES,
+                      .is_swizzled = is_swizzled};
+}
+
+Resource read_resource(const Wave *wave, Operand operand)
+{
+    uint64_t low = read_pair(wave, operand.reg), high = read_pair(wave, operand.reg + 2u);
+    if (wave_has(wave, FEATURE_LONG_RESOURCE_FIELDS))
+        return read_long_resource(low, high);
+    Resource resource = {.base = low & low_mask(48),
+                         .records = (uint32_t)high,
+                         .stride = low >> 48 & 0x3fff,
+                         .element_size = wave_has(wave, UP_TO(GFX8)) ? 2u << (high >> 51 & 3) : 4,
+                         .index_stride = 8u << (high >> 53 & 3),
+                         .is_swizzled = low >> 63,
+                         .adds_lane = high >> 55 & 1};
+    if (wave_has(wave, FROM(GFX110))) {
+        resource.is_swizzled = low >> 62;
+        resource.element_size = 2u << (low >> 62);
+    }
+    if (wave_has(wave, UP_TO(GFX950))) {
+        bool is_indexed = wave->step->instruction.control.memory.has_index;
+        resource.bounds = resource.adds_lane && !is_indexed ? BOUNDS_NONE
+                          : resource.stride && is_indexed   ? BOUNDS_INDEX
+                                                            : BOUNDS_BYTES;
+    } else {
+        static const uint8_t choices[] = {BOUNDS_INDEX_AND_STRIDE, BOUNDS_INDEX, BOUNDS_EMPTY, BOUNDS_BYTES};
+        resource.bounds = choices[high >> 60 & 3];
+        if (resource.bounds == BOUNDS_BYTES && resource.is_swizzled && resource.stride)
+            resource.bounds = BOUNDS_INDEX_AND_STRIDE;
+    }
+    return resource;
+}
+
+/* ---- Each lane's address ---- */
+
+static const uint32_t *address_row(const Wave *wave, const Step *step, unsigned word)
+{
+    static const Row zeros;
+    Operand operand = step->instruction.sources[SOURCE_ADDRESS];
+    return is_vector_register(operand) && word < operand.size ? row_of(wave, operand.reg + word) : zeros;
+}
+
+static void refuse_negative_bases(const Wave *wave, const uint32_t *bases, uint64_t lanes)
+{
+    FOR_EACH_BIT (lane, wave->step->instruction.offset ? lanes : 0)
+        if ((int32_t)bases[lane] < 0)
+            fault(wave, lane, NULL, "adds an offset to the negative address %d, which this processor cannot [bounds]",
+                  (int32_t)bases[lane]);
+}
+
+static void locate_in_lds(Wave *wave, const Step *step, uint64_t lanes, Addresses *addresses)
+{
+    const uint32_t *bases = address_row(wave, step, 0);
+    uint32_t offset =
+        describe(step->instruction.opcode)->flags & HAS_TWO_OFFSETS ? 0 : (uint16_t)step->instruction.offset;
+    bool has_address = is_vector_register(step->instruction.sources[SOURCE_ADDRESS]);
+    for (unsigned lane = 0; lane < wave->lanes; lane++)
+        addresses->of_lane[lane] =
+            offset + (has_address ? bases[lane] : (uint16_t)wave->registers.scalars[REGISTER_M0] + 4 * lane);
+    addresses->transfer =
+        wave_has(wave, FEATURE_LDS_BOUND_IN_M0) ? transfer_by_bounded_lds_address : transfer_by_lds_address;
+    if (wave_has(wave, GFX6))
+        refuse_negative_bases(wave, bases, lanes);
+}
+
+static void locate_in_buffer(Wave *wave, const Step *step, uint64_t lanes, Addresses *addresses)
+{
+    const Instruction *instruction = &step->instruction;
+    Control control = instruction->control;
+    check_address_operand(wave, instruction->sources[SOURCE_RESOURCE], lanes);
+    addresses->resource = read_resource(wave, instruction->sources[SOURCE_RESOURCE]);
+    addresses->scalar_offset = read_scalar(wave, step, instruction->sources[SOURCE_SCALAR], 1);
+    addresses->transfer = transfer_by_buffer_offset;
+    const uint32_t *first = address_row(wave, step, 0), *second = address_row(wave, step, 1);
+    const uint32_t *offsets = control.memory.has_index ? second : first;
+    for (unsigned lane = 0; lane < wave->lanes; lane++) {
+        addresses->indices[lane] =
+            (control.memory.has_index ? first[lane] : 0) + (addresses->resource.adds_lane ? lane : 0);
+        addresses->of_lane[lane] = control.memory.address64
+                                       ? (first[lane] | (uint64_t)second[lane] << 32) + (uint32_t)instruction->offset
+                                       : offsets[lane] + (uint32_t)instruction->offset;
+    }
+    if (control.memory.address64)
+        addresses->resource.bounds = BOUNDS_NONE;
+    else if (addresses->resource.adds_lane && wave_has(wave, UP_TO(GFX8)))
+        refuse_negative_bases(wave, offsets, lanes);
+}
+
+static uint64_t widen(uint32_t word, bool is_signed)
+{
+    return is_signed ? (uint64_t)(int32_t)word : word;
+}
+
+static void locate_by_address(Wave *wave, const Step *step, unsigned size, Addresses *addresses)
+{
+    const Instruction *instruction = &step->instruction;
+    Format format = describe(instruction->opcode)->format;
+    bool is_scratch = format == FORMAT_SCRATCH;
+    bool is_signed = wave_has(wave, is_scratch ? FEATURE_SIGNED_SCRATCH_OFFSETS : FEATURE_SIGNED_GLOBAL_OFFSETS);
+    uint64_t base = read_scalar(wave, step, instruction->sources[SOURCE_SCALAR], 2);
+    base = (is_scratch ? widen((uint32_t)base, is_signed) : base) + (uint64_t)instruction->offset;
+    const uint32_t *low = address_row(wave, step, 0), *high = address_row(wave, step, 1);
+    unsigned words =
+        is_vector_register(instruction->sources[SOURCE_ADDRESS]) ? instruction->sources[SOURCE_ADDRESS].size : 0;
+    uint64_t scale = instruction->control.memory.scale_offset ? size : 1;
+    for (unsigned lane = 0; lane < wave->lanes; lane++)
+        addresses->of_lane[lane] = base + (words == 2   ? low[lane] | (uint64_t)high[lane] << 32
+                                           : words == 1 ? widen(low[lane], is_signed) * scale
+                                           : is_scratch ? 0
+                                                        : 4 * lane);
+    addresses->transfer = is_scratch              ? transfer_by_scratch_offset
+                          : format == FORMAT_FLAT ? transfer_by_flat_address
+                                                  : transfer_by_global_address;
+}
+
+void locate_lanes(Wave *wave, const Step *step, uint64_t lanes, unsigned size, Addresses *addresses)
+{
+    Format format = describe(step->instruction.opcode)->format;
+    check_address_operand(wave, step->instruction.sources[SOURCE_ADDRESS], lanes);
+    if (format != FORMAT_LDS)
+        check_address_operand(wave, step->instruction.sources[SOURCE_SCALAR], lanes);
+    if (step->behaviour & DOES_READ_M0)
+        check_address_operand(wave, physical_operand(REGISTER_M0, 1), lanes);
+    if (format == FORMAT_LDS)
+        locate_in_lds(wave, step, lanes, addresses);
+    else if (format == FORMAT_BUFFER)
+        locate_in_buffer(wave, step, lanes, addresses);
+    else
+        locate_by_address(wave, step, size, addresses);
+}

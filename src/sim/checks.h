@@ -1,0 +1,63 @@
+/* What watches the instructions as they run: the checks, and the cycle model. Each keeps its own state. */
+#pragma once
+
+#include "sim/memory.h"
+
+/* ---- waits.c: results that have not arrived, and sources that have not been read ---- */
+
+typedef enum {
+    COUNTER_LOAD,   /* vmcnt, loadcnt */
+    COUNTER_STORE,  /* vscnt, storecnt */
+    COUNTER_LDS,    /* lgkmcnt, dscnt */
+    COUNTER_SCALAR, /* kmcnt */
+    COUNTER_EXPORT,
+    COUNTER_TRANSLATION, /* xcnt */
+    COUNTER_ASYNC,
+    COUNTER_COUNT,
+} Counter;
+
+/* Stands for one event of a counter. Events are numbered from 1. */
+typedef struct {
+    uint32_t counter : 3, number : 29;
+} Ticket;
+
+/* A bit for each counter that the instruction raises. */
+unsigned counters_raised(const Machine *machine, const Step *step);
+
+void start_waits(Wave *wave);
+void check_waits(Wave *wave, const Step *step); /* before it runs */
+void wait_for_counter(Wave *wave, Counter counter, unsigned allowed);
+Ticket latest_ticket(const Wave *wave, Counter counter);
+uint32_t retired_tickets(const Wave *wave, Counter counter);
+void refuse_early_use(const Wave *wave, const char *action, const char *object, Ticket ticket, const Step *earlier);
+
+/* ---- hazards.c: sequences that the hardware does not interlock ---- */
+
+void start_hazards(Wave *wave);
+void check_hazards(Wave *wave, Step *step); /* before it runs */
+
+/* ---- uninitialised.c ---- */
+
+void start_twins(Wave *wave);
+void define_register(Wave *wave, unsigned reg);
+void execute_with_twins(Wave *wave, const Step *step);
+void check_address_operand(const Wave *wave, Operand operand, uint64_t lanes);
+void check_stored_value(const Transfer *transfer);
+
+/* ---- races.c: LDS that two waves use with no barrier between ---- */
+
+void start_races(Machine *machine);
+void check_lds_access(const Transfer *transfer, uint32_t address);
+void note_barrier_signal(Wave *wave);
+void publish_lds_accesses(Machine *machine); /* once all waves have reached a barrier */
+
+/* ---- timing.c ---- */
+
+void start_timing(Machine *machine);
+void time_step(Wave *wave, Step *step); /* after it ran */
+void time_counter_wait(Wave *wave, Counter counter, unsigned allowed);
+void time_lds_addresses(Wave *wave, const uint64_t *addresses, uint64_t lanes, unsigned size);
+void time_memory_addresses(Wave *wave, const uint64_t *addresses, uint64_t lanes, unsigned size);
+void time_barrier(Machine *machine);
+void time_work_group(Machine *machine); /* after it ended */
+uint64_t total_cycles(const Machine *machine);

@@ -1,0 +1,184 @@
+/* DPP, SDWA and dual issue. Each wraps an ordinary step whose operands have been moved to spare registers, so that no
+ * operation needs to know of them. */
+#include "sim/machine.h"
+#include "sim/rows.h"
+
+typedef struct {
+    Step inner;
+    uint8_t source_lanes[MOST_LANES]; /* NO_LANE if it lies outside the row */
+    uint64_t written_lanes;
+    bool fetches_inactive, reads_zero;
+} Permutation;
+
+/* The lane that one reads under a DPP16 control, NO_LANE if there is none, or -1 if the control means nothing. */
+static int dpp_source_lane(unsigned control, unsigned lane)
+{
+    unsigned row = lane & ~15u, column = lane & 15, amount = control & 15;
+    if (control < 0x100)
+        return (int)((lane & ~3u) | (control >> 2 * (lane & 3) & 3));
+    switch (control & ~15u) {
+    case 0x100: return (int)(column + amount < 16 ? lane + amount : NO_LANE);
+    case 0x110: return (int)(column >= amount ? lane - amount : NO_LANE);
+    case 0x120: return (int)(row | ((column - amount) & 15));
+    case 0x150: return (int)(row | amount);
+    case 0x160: return (int)(lane ^ amount);
+    }
+    switch (control) {
+    case 0x130: return (int)lane + 1;
+    case 0x134: return (int)(lane + 1) % MOST_LANES;
+    case 0x138: return lane ? (int)lane - 1 : NO_LANE;
+    case 0x13c: return (int)(lane + MOST_LANES - 1) % MOST_LANES;
+    case 0x140: return (int)(lane ^ 15);
+    case 0x141: return (int)(lane ^ 7);
+    case 0x142: return row ? (int)row - 1 : NO_LANE;
+    case 0x143: return lane >= 32 ? 31 : NO_LANE;
+    default: return -1;
+    }
+}
+
+static void execute_permuted(Wave *wave, const Step *step)
+{
+    const Permutation *permutation = step->plan;
+    Operand source = step->instruction.sources[0];
+    uint64_t exec = exec_of(wave), readable = permutation->fetches_inactive ? UINT64_MAX : exec, valid = 0;
+    for (unsigned word = 0; word < source.size; word++) {
+        const uint32_t *from = row_of(wave, source.reg + word);
+        uint32_t *to = row_of(wave, permutation->inner.instruction.sources[0].reg + word);
+        for (unsigned lane = 0; lane < wave->lanes; lane++) {
+            unsigned other = permutation->source_lanes[lane];
+            bool is_valid = other != NO_LANE && readable >> other & 1;
+            to[lane] = is_valid ? from[other] : 0;
+            valid |= (uint64_t)is_valid << lane;
+        }
+    }
+    uint64_t written = exec & permutation->written_lanes & (permutation->reads_zero ? UINT64_MAX : valid);
+    write_scalar(wave, REGISTER_EXEC, wave->lanes / 32, written);
+    permutation->inner.execute(wave, &permutation->inner);
+    if (!(step->behaviour & DOES_WRITE_EXEC))
+        write_scalar(wave, REGISTER_EXEC, wave->lanes / 32, exec);
+}
+
+static void move_to_spare(const Machine *machine, Operand *operand, unsigned index)
+{
+    operand->kind = OPERAND_VGPR;
+    operand->reg = spare_register(machine, index);
+}
+
+static void bind_permuted(Wave *wave, Step *step, bool is_dpp8)
+{
+    Control control = step->instruction.control;
+    Permutation *permutation = NEW_ARRAY(wave->machine->arena, Permutation, 1);
+    *permutation = (Permutation){.inner = *step,
+                                 .fetches_inactive = is_dpp8 ? control.dpp8.fetch_inactive : control.dpp.fetch_inactive,
+                                 .reads_zero = is_dpp8 || control.dpp.bound_control};
+    for (unsigned lane = 0; lane < wave->lanes; lane++) {
+        int other = is_dpp8 ? (int)((lane & ~7u) | (control.dpp8.lanes >> 3 * (lane & 7) & 7))
+                            : dpp_source_lane(control.dpp.control, lane);
+        if (other < 0)
+            fault(wave, NO_LANE, NULL, "0x%x is no DPP control [unsupported]", control.dpp.control);
+        permutation->source_lanes[lane] = (uint8_t)other;
+        if (is_dpp8 || control.dpp.row_mask >> lane / 16 & control.dpp.bank_mask >> lane / 4 % 4 & 1)
+            permutation->written_lanes |= UINT64_C(1) << lane;
+    }
+    permutation->inner.instruction.control.bits = 0;
+    move_to_spare(wave->machine, &permutation->inner.instruction.sources[0], 0);
+    bind_step(wave->machine, &permutation->inner);
+    step->plan = permutation;
+    step->execute = execute_permuted;
+    step->behaviour |= DOES_CROSS_LANES | DOES_MERGE;
+}
+
+typedef struct {
+    unsigned shift, bits;
+} Selection;
+
+static Selection selection_of(unsigned select)
+{
+    if (select == SELECT_DWORD)
+        return (Selection){0, 32};
+    return select >= SELECT_WORD_0 ? (Selection){16 * (select & 1 ? 0 : 1), 16}
+                                   : (Selection){8 * (select - SELECT_BYTE_0), 8};
+}
+
+static uint32_t extend(uint32_t value, unsigned bits, bool is_signed)
+{
+    return (uint32_t)(is_signed ? (uint64_t)sign_extend(value, bits) : value & low_mask(bits));
+}
+
+static void execute_selected(Wave *wave, const Step *step)
+{
+    const Step *inner = step->plan;
+    const Instruction *instruction = &step->instruction;
+    for (unsigned i = 0; i < MINIMUM(instruction->source_count, 2u); i++) {
+        Operand source = instruction->sources[i];
+        Selection part = selection_of(instruction->control.sdwa.sources[i]);
+        uint32_t *to = row_of(wave, inner->instruction.sources[i].reg);
+        for (unsigned lane = 0; lane < wave->lanes; lane++)
+            to[lane] = extend(read_lane(wave, step, source, 0, lane) >> part.shift, part.bits,
+                              source.modifiers & MODIFIER_SIGN_EXTEND);
+    }
+    Operand destination = instruction->definitions[0];
+    uint32_t *result = memset(row_of(wave, spare_register(wave->machine, 2)), 0, sizeof(Row));
+    uint64_t exec = exec_of(wave);
+    inner->execute(wave, inner);
+    if (!is_vector_register(destination))
+        return;
+    Selection part = selection_of(instruction->control.sdwa.destination);
+    unsigned unused = instruction->control.sdwa.unused;
+    uint32_t kept = unused == UNUSED_PRESERVE ? ~(uint32_t)(low_mask(part.bits) << part.shift) : 0;
+    for (unsigned word = 0; word < destination.size; word++, result += MOST_LANES) {
+        uint32_t *to = row_of(wave, destination.reg + word);
+        FOR_EACH_BIT (lane, exec)
+            to[lane] = (to[lane] & kept) | extend(result[lane], part.bits, unused == UNUSED_SIGN_EXTEND) << part.shift;
+    }
+}
+
+static void bind_selected(Machine *machine, Step *step)
+{
+    Step *inner = arena_copy(machine->arena, step, sizeof *step);
+    inner->instruction.control.bits = 0;
+    for (unsigned i = 0; i < MINIMUM(inner->instruction.source_count, 2u); i++)
+        move_to_spare(machine, &inner->instruction.sources[i], i);
+    if (is_vector_register(inner->instruction.definitions[0]))
+        move_to_spare(machine, &inner->instruction.definitions[0], 2);
+    bind_step(machine, inner);
+    step->plan = inner;
+    step->execute = execute_selected;
+    step->behaviour &= ~(uint32_t)DOES_MERGE;
+    if (step->instruction.control.sdwa.unused == UNUSED_PRESERVE)
+        step->behaviour |= DOES_MERGE;
+}
+
+/* Neither half sees the other's result. */
+static void execute_pair(Wave *wave, const Step *step)
+{
+    const Step *first = step->plan;
+    Operand destination = step->instruction.definitions[0];
+    first->execute(wave, first);
+    step->second->execute(wave, step->second);
+    for (unsigned word = 0; word < destination.size; word++)
+        copy_lanes(row_of(wave, destination.reg + word), row_of(wave, spare_register(wave->machine, word)),
+                   exec_of(wave), BLOCK_LANES);
+}
+
+static void bind_pair(Wave *wave, Step *step)
+{
+    if (wave->lanes != 32)
+        fault(wave, NO_LANE, NULL, "dual issue needs waves of 32 [dual-issue]");
+    Step *first = arena_copy(wave->machine->arena, step, sizeof *step);
+    move_to_spare(wave->machine, &first->instruction.definitions[0], 0);
+    bind_step(wave->machine, first);
+    step->plan = first;
+    step->execute = execute_pair;
+}
+
+void bind_extended_step(Wave *wave, Step *step)
+{
+    Encoding encoding = step->instruction.encoding;
+    if (step->second)
+        bind_pair(wave, step);
+    else if (encoding == ENCODING_SDWA)
+        bind_selected(wave->machine, step);
+    else
+        bind_permuted(wave, step, encoding == ENCODING_DPP8 || encoding == ENCODING_LONG_DPP8);
+}

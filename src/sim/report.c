@@ -1,0 +1,147 @@
+/* Faults, warnings and the trace, in words. */
+#include "sim/machine.h"
+#include <inttypes.h>
+#include <stdarg.h>
+
+static void describe_step(Buffer *text, const Machine *machine, const Step *step)
+{
+    const ImageSymbol *function = function_at(machine->object, step->offset);
+    if (function)
+        buffer_format(text, "%.*s+", STRING_ARGUMENT(function->name));
+    buffer_format(text, "0x%" PRIx64 ": ", step->offset - (function ? function->offset : 0));
+    Instruction pair[2] = {step->instruction, step->second ? step->second->instruction : (Instruction){0}};
+    for (unsigned i = 0; i < 2; i++)
+        for (unsigned n = 0; n < pair[i].definition_count; n++)
+            if (pair[i].definitions[n].reg == REGISTER_DISCARDED)
+                pair[i].definitions[n].reg = REGISTER_NULL;
+    if (step->instruction.opcode)
+        print_instruction(text, &machine->target, pair, (String){0});
+    else
+        buffer_text(text, "?");
+}
+
+static void report(const Wave *wave, const char *severity, unsigned lane, const Step *earlier, const char *text)
+{
+    const Machine *machine = wave->machine;
+    Buffer *messages = machine->messages;
+    buffer_format(messages, "%s: ", severity);
+    if (wave->step) {
+        describe_step(messages, machine, wave->step);
+        buffer_text(messages, ": ");
+    }
+    buffer_format(messages, "%s\n  in work-group %u,%u,%u, wave %u", text, machine->group[0], machine->group[1],
+                  machine->group[2], wave->index);
+    if (lane != NO_LANE)
+        buffer_format(messages, ", lane %u", lane);
+    buffer_format(messages, " (--trace=%" PRIu64 ")\n", machine->statistics.waves + wave->index);
+    if (earlier) {
+        buffer_text(messages, "  after ");
+        describe_step(messages, machine, earlier);
+        buffer_character(messages, '\n');
+    }
+    buffer_terminate(messages);
+}
+
+void fault(const Wave *wave, unsigned lane, const Step *earlier, const char *format, ...)
+{
+    char text[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    report(wave, "error", lane, earlier, text);
+    fail(wave->machine->arena->failure, 0, "%s", "");
+}
+
+void warn_once(const Wave *wave, const Step *earlier, const char *text)
+{
+    enum { MOST_SHOWN = 10 };
+    Machine *machine = wave->machine;
+    uint32_t *seen = integer_map_slot(machine->arena, &machine->warned, wave->step->offset);
+    if (!*seen && machine->statistics.warnings++ < MOST_SHOWN)
+        report(wave, "warning", NO_LANE, earlier, text);
+    *seen = 1;
+}
+
+static void append_register_name(Buffer *text, unsigned reg)
+{
+    static const char *const special[SCALAR_REGISTERS] = {[REGISTER_VCC] = "vcc_lo",
+                                                          [REGISTER_VCC + 1] = "vcc_hi",
+                                                          [REGISTER_M0] = "m0",
+                                                          [REGISTER_SCC] = "scc",
+                                                          [REGISTER_EXEC] = "exec_lo",
+                                                          [REGISTER_EXEC + 1] = "exec_hi",
+                                                          [REGISTER_FLAT_SCRATCH] = "flat_scratch_lo",
+                                                          [REGISTER_FLAT_SCRATCH + 1] = "flat_scratch_hi"};
+    if (reg >= REGISTER_FIRST_AGPR)
+        buffer_format(text, "a%u", reg - REGISTER_FIRST_AGPR);
+    else if (reg >= REGISTER_FIRST_VGPR)
+        buffer_format(text, "v%u", reg - REGISTER_FIRST_VGPR);
+    else if (special[reg])
+        buffer_text(text, special[reg]);
+    else if (reg >= REGISTER_FIRST_TTMP && reg < REGISTER_NULL)
+        buffer_format(text, "ttmp%u", reg - REGISTER_FIRST_TTMP);
+    else
+        buffer_format(text, "s%u", reg);
+}
+
+const char *register_name(const Machine *machine, unsigned reg)
+{
+    Buffer text = {.arena = machine->arena};
+    append_register_name(&text, reg);
+    return buffer_terminate(&text);
+}
+
+/* A value that depends on something uninitialised ends in a question mark. */
+static void append_value(Buffer *text, const Wave *wave, unsigned reg, unsigned lane)
+{
+    uint32_t value = reg < SCALAR_REGISTERS ? wave->registers.scalars[reg] : row_of(wave, reg)[lane];
+    buffer_format(text, " %x%s", value, wave->undefined && wave->undefined[reg] >> lane & 1 ? "?" : "");
+}
+
+static bool is_uniform(const uint32_t *row, uint64_t lanes)
+{
+    FOR_EACH_BIT (lane, lanes)
+        if (row[lane] != row[trailing_zeros(lanes)])
+            return false;
+    return true;
+}
+
+/* One value stands for all the lanes that are on. Otherwise they are listed from lane 0, with a dot for one that is
+ * off. */
+static void append_row(Buffer *text, const Wave *wave, unsigned reg, uint64_t lanes)
+{
+    if (lanes && is_uniform(row_of(wave, reg), lanes)) {
+        append_value(text, wave, reg, trailing_zeros(lanes));
+        return;
+    }
+    buffer_text(text, " [");
+    for (unsigned lane = 0; lane < bit_length(lanes); lane++) {
+        if (lanes >> lane & 1)
+            append_value(text, wave, reg, lane);
+        else
+            buffer_text(text, " .");
+    }
+    buffer_text(text, " ]");
+}
+
+void trace_step(const Wave *wave, uint64_t exec)
+{
+    const Machine *machine = wave->machine;
+    const Step *step = wave->step;
+    ArenaMark mark = arena_mark(machine->arena);
+    Buffer line = {.arena = machine->arena};
+    describe_step(&line, machine, step);
+    FOR_EACH_REGISTER (reg, &step->writes) {
+        buffer_text(&line, " ; ");
+        append_register_name(&line, reg);
+        buffer_text(&line, " =");
+        if (reg < SCALAR_REGISTERS)
+            append_value(&line, wave, reg, 0);
+        else
+            append_row(&line, wave, reg, step->behaviour & DOES_CROSS_LANES ? low_mask(wave->lanes) : exec);
+    }
+    buffer_character(&line, '\n');
+    fwrite(line.items, 1, line.count, machine->launch->trace);
+    arena_release(machine->arena, mark);
+}
