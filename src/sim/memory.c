@@ -107,12 +107,14 @@ static const char *describe_slot(const Machine *machine, uint64_t slot)
     return buffer_terminate(&text);
 }
 
-/* Compilers widen a load over its end where its alignment shows that no other page is touched. */
+/* Compilers widen a load over its end where its alignment shows that no other page is touched. The bytes
+ * beyond are uninitialised, so that using them is still a fault. */
 static bool may_read_past_end(const Transfer *transfer, const Region *region, uint64_t offset)
 {
     bool is_scalar = transfer->wave->step->meaning->unit == UNIT_SCALAR_MEMORY;
-    return transfer->direction == TRANSFER_LOAD && offset < region->size &&
-           (is_scalar || offset + transfer->size <= round_up(region->size, WIDEST_VECTOR_ACCESS));
+    uint64_t padded_size = round_up(region->size, WIDEST_VECTOR_ACCESS);
+    return transfer->direction == TRANSFER_LOAD && offset < padded_size &&
+           (is_scalar || offset + transfer->size <= padded_size);
 }
 
 static void transfer_outside_region(const Transfer *transfer, uint64_t address)
@@ -133,8 +135,8 @@ static void transfer_outside_region(const Transfer *transfer, uint64_t address)
               "%s %u bytes at offset %" PRId64 " of %s, which has %" PRIu64 " [bounds]", verb_of(transfer),
               transfer->size, (int64_t)offset, describe_slot(machine, slot), region->size);
     poison_bytes(transfer->bytes, transfer->twin, transfer->size);
-    memcpy(transfer->bytes, region->bytes + offset, region->size - offset);
-    memcpy(transfer->twin, region->bytes + offset, region->size - offset);
+    for (uint64_t i = offset; i < region->size; i++)
+        transfer->bytes[i - offset] = transfer->twin[i - offset] = region->bytes[i];
 }
 
 void transfer_global(const Transfer *transfer, uint64_t address)
