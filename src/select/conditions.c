@@ -261,13 +261,21 @@ static void select_between_masks(Selector *selector, Value value, Value conditio
     define(selector, value, on_masks(selector, MASK_OR, a, b));
 }
 
+/* Between two constants, a mask from the vector unit is better used there than turned into SCC. */
+static bool chooses_by_scc(Selector *selector, Value condition, Operand if_true, Operand if_false)
+{
+    if (is_vector_register(if_true) || is_vector_register(if_false) || !is_scalar_condition(selector, condition))
+        return false;
+    return selected(selector, condition)->is_all_or_none || !is_constant(if_true) || !is_constant(if_false);
+}
+
 static Operand choose_part(Selector *selector, Value condition, Operand if_true, Operand if_false)
 {
     if (is_undefined(if_false) || is_same_operand(if_true, if_false))
         return if_true;
     if (is_undefined(if_true))
         return if_false;
-    if (!is_vector_register(if_true) && !is_vector_register(if_false) && is_scalar_condition(selector, condition))
+    if (chooses_by_scc(selector, condition, if_true, if_false))
         return choose_scalars(selector, condition, if_true, if_false);
     bool is_inverted = strip_inversions(selector, &condition);
     return COMPUTE(selector, V_CNDMASK_B32, is_inverted ? if_true : if_false, is_inverted ? if_false : if_true,
@@ -295,8 +303,7 @@ void select_choice(Selector *selector, Value value)
         select_between_masks(selector, value, condition, if_true, if_false);
         return;
     }
-    bool stays_scalar =
-        is_scalar_condition(selector, condition) && is_scalar(selector, if_true) && is_scalar(selector, if_false);
+    bool stays_scalar = chooses_by_scc(selector, condition, part(selector, if_true, 0), part(selector, if_false, 0));
     if (stays_scalar && is_whole_scalar(selector, if_true) && is_whole_scalar(selector, if_false)) {
         define(selector, value,
                choose_scalars(selector, condition, selector->values[if_true].whole, selector->values[if_false].whole));

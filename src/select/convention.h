@@ -94,6 +94,7 @@ void lay_out_entry(MirFunction *mir);
 void address_stack(const MirFunction *mir, Instruction *access, Operand base, uint32_t offset);
 
 Opcode transfer_opcode(Format format, bool stores, unsigned bytes, bool extends_sign);
+Opcode widest_scalar_load(const Target *target, bool uses_buffer, unsigned registers);
 Operand symbol_operand(MirFunction *mir, SymbolReference reference);
 
 /* These add physical registers to those that the function takes. */

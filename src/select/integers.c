@@ -2,7 +2,6 @@
 #include "select/selector.h"
 
 #define FEATURE_ADD_WITHOUT_CARRY FROM(GFX900)
-#define FEATURE_THREE_OPERAND_INTEGERS FROM(GFX900)
 
 typedef struct {
     uint16_t scalar, vector;
@@ -40,7 +39,7 @@ static const Choices narrow_opcodes[IR_FIRST_MACHINE] = {
 static const Choices wide_opcodes[IR_FIRST_MACHINE] = {
     [IR_ADD] = {S_ADD_NC_U64, V_ADD_NC_U64},
     [IR_SUB] = {S_SUB_NC_U64, V_SUB_NC_U64},
-    [IR_MUL] = {S_MUL_U64, V_MUL_U64},
+
     [IR_AND] = {S_AND_B64, 0},
     [IR_OR] = {S_OR_B64, 0},
     [IR_XOR] = {S_XOR_B64, 0},
@@ -82,8 +81,7 @@ static Operand fold_with_constant(Operation operation, Operand a, uint32_t b)
     case IR_ADD: return is_known ? constant_operand(a.value + b) : b ? (Operand){0} : a;
     case IR_SUB: return is_known ? constant_operand(a.value - b) : b ? (Operand){0} : a;
     case IR_MUL: return is_known || !b ? constant_operand(a.value * b) : b == 1 ? a : (Operand){0};
-    case IR_UMUL_HIGH:
-        return is_known || b <= 1 ? constant_operand((uint32_t)((uint64_t)a.value * b >> 32)) : (Operand){0};
+
     case IR_AND: return is_known || !b ? constant_operand(a.value & b) : ~b ? (Operand){0} : a;
     case IR_OR: return is_known || !~b ? constant_operand(a.value | b) : b ? (Operand){0} : a;
     case IR_XOR: return is_known ? constant_operand(a.value ^ b) : b ? (Operand){0} : a;
@@ -131,55 +129,6 @@ Operand extract_bits(Selector *selector, Operand source, unsigned offset, unsign
     if (!offset && (width == 8 || width == 16))
         return COMPUTE(selector, width == 8 ? S_SEXT_I32_I8 : S_SEXT_I32_I16, source);
     return COMPUTE(selector, choices.scalar, source, constant_operand(offset | width << 16));
-}
-
-static bool has_one_use(const Function *function, Value value, Operation operation)
-{
-    return operation_of(function, value) == operation && node_at(function, value)->uses == 1;
-}
-
-/* The amount of a left shift by 1 to 4 that nothing else uses, or 0. */
-static unsigned small_shift(const Function *function, Value value)
-{
-    uint64_t amount;
-    bool is_shifted =
-        has_one_use(function, value, IR_SHL) && get_constant(function, operand(function, value, 1), &amount);
-    return is_shifted && amount <= 4 ? (unsigned)amount : 0;
-}
-
-static bool is_inversion(const Function *function, Value value)
-{
-    return has_one_use(function, value, IR_XOR) &&
-           is_constant_equal(function, operand(function, value, 1), low_mask(type_bits(type_of(function, value))));
-}
-
-/* The scalar instructions that do two operations. The vector ones are MACHINE operations by now. */
-static Operand fuse_scalars(Selector *selector, Operation operation, Value inner, Value other)
-{
-    static const uint16_t shifted_adds[] = {0, S_LSHL1_ADD_U32, S_LSHL2_ADD_U32, S_LSHL3_ADD_U32, S_LSHL4_ADD_U32};
-    static const uint16_t inverting[][2] = {{S_AND_NOT1_B32, S_AND_NOT1_B64}, {S_OR_NOT1_B32, S_OR_NOT1_B64}};
-    const Function *function = selector->function;
-    Instruction fused = {0};
-    if (operation == IR_ADD && type_of(function, inner) == TYPE_I32)
-        fused.opcode = shifted_adds[small_shift(function, inner)];
-    else if ((operation == IR_AND || operation == IR_OR) && is_inversion(function, inner))
-        fused.opcode = inverting[operation == IR_OR][size_of(selector, inner) - 1];
-    if (!has_opcode(selector->target, fused.opcode) || !is_scalar(selector, operand(function, inner, 0)))
-        return (Operand){0};
-    add_source(selector, &fused, operation == IR_ADD ? operand(function, inner, 0) : other);
-    add_source(selector, &fused, operation == IR_ADD ? other : operand(function, inner, 0));
-    return emit_with_results(selector, &fused);
-}
-
-static bool select_fused_scalars(Selector *selector, Value value)
-{
-    Operation operation = operation_of(selector->function, value);
-    Value left = input_of(selector, value, 0), right = input_of(selector, value, 1);
-    Operand fused = fuse_scalars(selector, operation, left, right);
-    if (!fused.kind)
-        fused = fuse_scalars(selector, operation, right, left);
-    define(selector, value, fused);
-    return fused.kind;
 }
 
 static Operand saturate(Selector *selector, Operation operation, Operand a, Operand b)
@@ -242,7 +191,7 @@ void select_integer(Selector *selector, Value value)
                ternary_operation(selector, operation, a, b, part(selector, input_of(selector, value, 2), 0)));
     else if (operation >= IR_UADD_SAT && operation <= IR_SSUB_SAT)
         define(selector, value, saturate(selector, operation, a, b));
-    else if (is_vector_register(a) || is_vector_register(b) || !select_fused_scalars(selector, value))
+    else
         define(selector, value, integer_operation(selector, operation, a, b));
 }
 
@@ -271,15 +220,6 @@ static void compute_wide(Selector *selector, Opcode opcode, const Operand a[2], 
     split(selector, emit_with_results(selector, &instruction), result);
 }
 
-static void shift_and_add(Selector *selector, const Operand a[2], unsigned amount, const Operand b[2], Operand sum[2])
-{
-    Instruction instruction = {.opcode = V_LSHL_ADD_U64};
-    add_parts(selector, &instruction, a, 2);
-    add_parts(selector, &instruction, OPERANDS(constant_operand(amount)));
-    add_parts(selector, &instruction, b, 2);
-    split(selector, emit_with_results(selector, &instruction), sum);
-}
-
 /* Whether one half is a constant and the other is not, so that a pair of registers would cost a move. */
 static bool is_half_constant(const Operand halves[2])
 {
@@ -300,86 +240,16 @@ void add_wide(Selector *selector, Operation operation, const Operand a[2], const
         sum[0] = COMPUTE(selector, adds ? S_ADD_U32 : S_SUB_U32, a[0], b[0]);
         sum[1] = COMPUTE(selector, adds ? S_ADDC_U32 : S_SUBB_U32, a[1], b[1]);
     } else if (adds && has_opcode(selector->target, V_LSHL_ADD_U64)) {
-        shift_and_add(selector, a, 0, b, sum);
+        Instruction instruction = {.opcode = V_LSHL_ADD_U64};
+        add_parts(selector, &instruction, a, 2);
+        add_parts(selector, &instruction, OPERANDS(constant_operand(0)));
+        add_parts(selector, &instruction, b, 2);
+        split(selector, emit_with_results(selector, &instruction), sum);
     } else {
         sum[0] = COMPUTE(selector, adds ? V_ADD_CO_U32 : V_SUB_CO_U32, a[0], b[0]);
         sum[1] =
             COMPUTE(selector, adds ? V_ADD_CO_CI_U32 : V_SUB_CO_CI_U32, a[1], b[1], selector->last->definitions[1]);
     }
-}
-
-static bool is_sign_extended(const Function *function, Value value)
-{
-    uint64_t bits;
-    return get_constant(function, value, &bits) ? (int64_t)bits == (int32_t)bits
-                                                : operation_of(function, value) == IR_SEXT;
-}
-
-/* The whole product of two words, plus an addend that must be zero on the scalar unit. */
-static void multiply_words(Selector *selector, bool is_signed, Operand a, Operand b, const Operand addend[2],
-                           Operand result[2])
-{
-    static const uint16_t multiply_adds[2][2] = {{V_MAD_U64_U32, V_MAD_I64_I32}, {V_MAD_NC_U64_U32, V_MAD_NC_I64_I32}};
-    Instruction instruction = {.opcode = multiply_adds[has_opcode(selector->target, V_MAD_NC_U64_U32)][is_signed]};
-    if (has_opcode(selector->target, instruction.opcode) && (is_vector_register(a) || is_vector_register(b))) {
-        add_parts(selector, &instruction, &a, 1);
-        add_parts(selector, &instruction, &b, 1);
-        add_parts(selector, &instruction, addend, 2);
-        split(selector, emit_with_results(selector, &instruction), result);
-        return;
-    }
-    Operand product[2] = {integer_operation(selector, IR_MUL, a, b)};
-    product[1] = integer_operation(selector, is_signed ? IR_SMUL_HIGH : IR_UMUL_HIGH, a, b);
-    add_wide(selector, IR_ADD, product, addend, result);
-}
-
-static Operand add_three(Selector *selector, Operand a, Operand b, Operand c)
-{
-    if (is_vector_register(a) && !is_constant(b) && !is_constant(c) &&
-        target_has(selector->target, FEATURE_THREE_OPERAND_INTEGERS))
-        return COMPUTE(selector, V_ADD3_U32, a, b, c);
-    return integer_operation(selector, IR_ADD, a, integer_operation(selector, IR_ADD, b, c));
-}
-
-static void multiply_wide(Selector *selector, Value product, const Operand addend[2], Operand result[2])
-{
-    Value left = input_of(selector, product, 0), right = input_of(selector, product, 1);
-    Operand a[2], b[2];
-    get_parts(selector, left, a);
-    get_parts(selector, right, b);
-    bool is_unsigned = is_value(a[1], 0) && is_value(b[1], 0);
-    bool is_signed =
-        !is_unsigned && is_sign_extended(selector->function, left) && is_sign_extended(selector->function, right);
-    Opcode whole = is_vector_pair(a) || is_vector_pair(b) ? V_MUL_U64 : S_MUL_U64;
-    if (!is_signed && !is_unsigned && has_opcode(selector->target, whole)) {
-        Operand halves[2];
-        compute_wide(selector, whole, a, b, halves);
-        add_wide(selector, IR_ADD, halves, addend, result);
-        return;
-    }
-    multiply_words(selector, is_signed, a[0], b[0], addend, result);
-    if (is_signed)
-        return;
-    Operand first_cross = integer_operation(selector, IR_MUL, a[0], b[1]);
-    result[1] = add_three(selector, result[1], first_cross, integer_operation(selector, IR_MUL, a[1], b[0]));
-}
-
-/* A vector sum absorbs a product or a small shift that nothing else uses. */
-static bool fuse_wide_sum(Selector *selector, Value inner, const Operand other[2], Operand sum[2])
-{
-    const Function *function = selector->function;
-    if (is_scalar(selector, inner) || node_at(function, inner)->block != selector->block)
-        return false;
-    if (has_one_use(function, inner, IR_MUL) && has_opcode(selector->target, V_MAD_U64_U32)) {
-        multiply_wide(selector, inner, other, sum);
-        return true;
-    }
-    if (!small_shift(function, inner) || !has_opcode(selector->target, V_LSHL_ADD_U64))
-        return false;
-    Operand shifted[2];
-    get_parts(selector, operand(function, inner, 0), shifted);
-    shift_and_add(selector, shifted, small_shift(function, inner), other, sum);
-    return true;
 }
 
 static void shift_halves(Selector *selector, Operation operation, const Operand a[2], unsigned amount,
@@ -438,12 +308,14 @@ static void wide_binary(Selector *selector, Value value, const Operand a[2], con
     Operation operation = operation_of(selector->function, value);
     switch (operation) {
     case IR_ADD:
-        if (fuse_wide_sum(selector, input_of(selector, value, 0), b, result) ||
-            fuse_wide_sum(selector, input_of(selector, value, 1), a, result))
-            break;
-        /* fall through */
     case IR_SUB: add_wide(selector, operation, a, b, result); break;
-    case IR_MUL: multiply_wide(selector, value, (Operand[]){constant_operand(0), constant_operand(0)}, result); break;
+    case IR_MUL: {
+        /* Combining has split every product that the target cannot make whole. */
+        bool is_vector = node_at(selector->function, value)->is_divergent ||
+                         (has_opcode(selector->target, V_MUL_U64) && (is_vector_pair(a) || is_vector_pair(b)));
+        compute_wide(selector, is_vector ? V_MUL_U64 : S_MUL_U64, a, b, result);
+        break;
+    }
     case IR_SHL:
     case IR_LSHR:
     case IR_ASHR: shift_wide(selector, value, a, b[0], result); break;
@@ -471,8 +343,7 @@ void select_wide_integer(Selector *selector, Value value)
         return;
     }
     get_parts(selector, input_of(selector, value, 1), b);
-    if (is_scalar_pair(a) && is_scalar_pair(b) && select_fused_scalars(selector, value))
-        return;
+
     wide_binary(selector, value, a, b, result);
     define_parts(selector, value, result, 2);
 }

@@ -14,3 +14,6 @@ void expand_spills(MirFunction *mir);
 
 /* Adds the prologue and epilogues, and expands P_ENTRY, P_CALL, P_RETURN, P_ADDRESS and P_INLINE_ASSEMBLY. */
 void build_frame(MirFunction *mir);
+
+/* Comes last of all, since its size is fixed. */
+void add_preload_header(MirFunction *mir);

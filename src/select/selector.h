@@ -211,7 +211,7 @@ Operand buffer_scalar_offset(const Target *target, Operand offset);
 
 /* The opcode that does to the type what the given one does to 32 bits. */
 Opcode atomic_for_type(Opcode narrow, Type type);
-Opcode widest_scalar_load(const Target *target, bool uses_buffer, unsigned registers);
+
 bool is_scalar_load(const Target *target, const Node *node);
 Operand emit_scalar_load(Selector *selector, Instruction *load);
 void set_store_data(Selector *selector, Instruction *store, Value data, unsigned bytes);

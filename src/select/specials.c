@@ -215,11 +215,12 @@ static void select_cycle_counter(Selector *selector, Value value)
     define_parts(selector, value, halves, 2);
 }
 
-static Operand steady_counter(Selector *selector, Value call)
+static Operand steady_counter(Selector *selector)
 {
     if (has_opcode(selector->target, S_MEMREALTIME))
         return emit_with_results(selector, &(Instruction){.opcode = S_MEMREALTIME});
-    require_instruction(selector, call, S_SENDMSG_RTN_B64);
+    if (!has_opcode(selector->target, S_SENDMSG_RTN_B64))
+        return (Operand){.kind = OPERAND_CONSTANT, .size = 2};
     return emit_with_results(selector, &(Instruction){.opcode = S_SENDMSG_RTN_B64, .offset = MESSAGE_GET_REAL_TIME});
 }
 
@@ -236,6 +237,37 @@ static void select_float_environment(Selector *selector, Value value, bool sets)
             halves[i] = read_hardware_register(selector, fields[i]);
     if (!sets)
         define_parts(selector, value, halves, 2);
+}
+
+/* MODE has a rounding mode for f32 and one for f64 and f16: nearest, up, down, zero. C numbers them zero, nearest, up,
+ * down, and LLVM gives the twelve mixed pairs the numbers from 8. The tables have four bits an entry, and leave out the
+ * gap from 4 to 7. */
+enum { ROUNDING_FIELD = HARDWARE_FIELD(HARDWARE_MODE, 0, 4), C_ROUNDINGS = 4 };
+
+static Operand look_up(Selector *selector, uint64_t table, Operand index)
+{
+    Operand entries = in_registers(
+        selector, OPERAND_SGPR, OPERANDS(constant_operand((uint32_t)table), constant_operand((uint32_t)(table >> 32))));
+    Operand shifted = COMPUTE(selector, S_LSHR_B64, entries, with_immediate(selector, IR_SHL, index, 2));
+    return with_immediate(selector, IR_AND, part_of(selector->mir, shifted, 0, 1), 15);
+}
+
+static Operand get_rounding(Selector *selector)
+{
+    Operand entry = look_up(selector, UINT64_C(0x0c96f385eb24da71), read_hardware_register(selector, ROUNDING_FIELD));
+    Operand mixed = with_immediate(selector, IR_ADD, entry, C_ROUNDINGS);
+    COMPUTE(selector, S_CMP_LT_U32, entry, constant_operand(C_ROUNDINGS));
+    return COMPUTE(selector, S_CSELECT_B32, entry, mixed);
+}
+
+static void set_rounding(Selector *selector, Operand mode)
+{
+    const uint64_t table = UINT64_C(0xb73e62d91c84a50f);
+    Operand bits = constant_operand(table >> 4 * (MINIMUM(mode.value, mode.value - C_ROUNDINGS) % 16) & 15);
+    if (!is_constant(mode))
+        bits = look_up(selector, table,
+                       integer_operation(selector, IR_UMIN, mode, with_immediate(selector, IR_SUB, mode, C_ROUNDINGS)));
+    write_hardware_register(selector, ROUNDING_FIELD, bits);
 }
 
 static void select_program_counter(Selector *selector, Value value)
@@ -329,10 +361,12 @@ void select_special(Selector *selector, Value value)
     case INTRINSIC_READ_REGISTER: select_read_register(selector, value); break;
     case INTRINSIC_WRITE_REGISTER: select_write_register(selector, value); break;
     case INTRINSIC_READCYCLECOUNTER: select_cycle_counter(selector, value); break;
-    case INTRINSIC_READSTEADYCOUNTER: define(selector, value, steady_counter(selector, value)); break;
+    case INTRINSIC_READSTEADYCOUNTER: define(selector, value, steady_counter(selector)); break;
     case INTRINSIC_GET_FPMODE:
         define(selector, value, read_hardware_register(selector, HARDWARE_FIELD(HARDWARE_MODE, 0, 19)));
         break;
+    case INTRINSIC_GET_ROUNDING: define(selector, value, get_rounding(selector)); break;
+    case INTRINSIC_SET_ROUNDING: set_rounding(selector, first_lane(selector, input_of(selector, value, 0))); break;
     case INTRINSIC_GET_FPENV:
     case INTRINSIC_SET_FPENV: select_float_environment(selector, value, intrinsic == INTRINSIC_SET_FPENV); break;
     case INTRINSIC_AMDGCN_S_GETPC: select_program_counter(selector, value); break;
