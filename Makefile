@@ -25,7 +25,7 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(call sources,$1))
 COMPILER_FOLDERS = $(filter-out src/sim,$(wildcard src/*))
 SIMULATOR_FOLDERS = src/support src/isa src/sim
 
-all: $(BUILD)/libgcnc.a $(BUILD)/libgcnc.so $(patsubst cli/%.c,$(BUILD)/%,$(wildcard cli/gcnc.c cli/gcnc-sim.c))
+all: $(BUILD)/libgcnc.a $(BUILD)/libgcnc.so $(patsubst cli/%.c,$(BUILD)/%,$(wildcard cli/gcnc*.c))
 
 $(BUILD)/objects/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
@@ -47,7 +47,8 @@ $(BUILD)/libgcnc.so: $(BUILD)/objects/gcnc.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libgcnc.so.0 $^ $(LDLIBS) -o $@
 	ln -sf libgcnc.so $@.0
 
-$(BUILD)/gcnc: $(BUILD)/objects/cli/gcnc.o $(BUILD)/objects/cli/flags.o $(BUILD)/libgcnc.a
+$(BUILD)/gcnc: $(BUILD)/objects/cli/flags.o
+$(BUILD)/gcnc $(BUILD)/gcnc-clang: $(BUILD)/%: $(BUILD)/objects/cli/%.o $(BUILD)/objects/cli/files.o $(BUILD)/objects/gcnc.o
 	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) $(INCOMPLETE) $^ $(LDLIBS) -o $@
 
 $(BUILD)/gcnc-sim: $(BUILD)/objects/cli/gcnc-sim.o $(call objects,$(SIMULATOR_FOLDERS))
@@ -65,10 +66,36 @@ $(BUILD)/unit/%: $(BUILD)/objects/tests/unit/%.o $(BUILD)/simulator.a $(BUILD)/i
 
 unit-tests: $(UNIT_TESTS)
 
+test: all
+	tools/install-packages test
+	$(MAKE) unit-tests
+	BUILD=$(BUILD) tests/run
+
+test-integrations: all
+	tools/install-packages test integrations
+	BUILD=$(BUILD) tests/run --integrations
+
+lint: $(GENERATED)
+	tools/install-packages test lint
+	BUILD=$(BUILD) tools/lint
+
+$(BUILD)/examples/%: $(BUILD)/objects/examples/%.o $(BUILD)/libgcnc.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+PICTURE = $(BUILD)/examples/mandelbrot
+demo: all $(PICTURE)
+	$(BUILD)/gcnc -mcpu=gfx1100 -filetype=hsaco --report examples/mandelbrot.ll -o $(PICTURE).hsaco
+	head -c 1536 /dev/zero > $(PICTURE).blank
+	$(BUILD)/gcnc-sim $(PICTURE).hsaco mandelbrot --groups 24 --block 64 buf:$(PICTURE).blank:$(PICTURE).out f32:0.046875
+	$(PICTURE) < $(PICTURE).out
+
+include packaging/install.mk
+
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all unit-tests clean
-.SECONDARY: $(call objects,tests/unit)
+.PHONY: all unit-tests test test-integrations lint demo clean
+.SECONDARY: $(call objects,tests/unit examples)
 .DELETE_ON_ERROR:
 -include $(wildcard $(BUILD)/objects/*/*.d $(BUILD)/objects/*/*/*.d $(BUILD)/objects/*/*/*/*.d)

@@ -1,6 +1,6 @@
 /* As in llc, a flag starts with one dash or two, and its value follows an equals sign or is the next word. */
 #include "flags.h"
-#include <stdarg.h>
+#include "files.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +16,7 @@ typedef enum {
     CHOOSE_ARCHITECTURE,
     IGNORE_CHOICE,
     IGNORE_SWITCH,
+    REPORT,
     PRINT_ALL,
     SHOW_HELP,
     SHOW_VERSION,
@@ -47,6 +48,8 @@ static const Flag flags[] = {
     {"denormal-fp-math-f32", SET_TEXT, OPTION(f32_denormals), "MODE", "the same, for float alone"},
     {"j", SET_NUMBER, OPTION(threads), "N", "threads; by default, as many as the module's size repays"},
     {"explain", SET_SWITCH, OPTION(explain), NULL, "say which folds were made, and what blocked the others"},
+    {"report", REPORT, 0, NULL, "say what limits each kernel; also =json, or =FILE.txt, .json or .html"},
+    {"no-line-tables", SET_SWITCH, OPTION(omit_line_tables), NULL, "ignore the module's debug locations"},
     {"verify-machineinstrs", SET_SWITCH, OPTION(debugging.verify), NULL, "check the code after each pass"},
     {"print-after", ADD_TO_LIST, OPTION(debugging.print_after), "PASS", "print each function after this pass"},
     {"print-after-all", PRINT_ALL, 0, NULL, "and after every pass"},
@@ -58,6 +61,7 @@ static const Flag flags[] = {
     /* Other spellings, and what scripts pass to llc that cannot change the meaning of the code. */
     {"h", SHOW_HELP, 0, NULL, NULL},
     {"print-before-all", PRINT_ALL, 0, NULL, NULL},
+    {"disable-debug-info-print", SET_SWITCH, OPTION(omit_line_tables), NULL, NULL},
     {"O", IGNORE_CHOICE, 0, "0|1|2|3", NULL},
     {"x", IGNORE_CHOICE, 0, "ir", NULL},
     {"relocation-model", IGNORE_CHOICE, 0, "pic|static|dynamic-no-pic", NULL},
@@ -81,17 +85,6 @@ static const Flag flags[] = {
 #define FLAGS_END (flags + sizeof flags / sizeof flags[0])
 
 enum { LONGEST_FLAG = 64 };
-
-void die(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("gcnc: error: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
-    exit(1);
-}
 
 static _Noreturn void show_help(void)
 {
@@ -183,6 +176,16 @@ static void allow(gcnc_options *options, unsigned freedom, bool is_allowed)
     options->fast_math = is_allowed ? options->fast_math | freedom : options->fast_math & ~freedom;
 }
 
+/* The value is a format, or a file whose suffix is one. */
+static void ask_for_report(Command *command, const Flag *flag, const char *value)
+{
+    const char *dot = value ? strrchr(value, '.') : NULL;
+    command->report = dot ? value : "-";
+    command->options.report = GCNC_TEXT_REPORT;
+    if (value)
+        command->options.report += choose(flag, dot ? "txt|json|html" : "text|json|html", dot ? dot + 1 : value);
+}
+
 static void apply_flag(Command *command, const Flag *flag, const char *value)
 {
     gcnc_options *options = &command->options;
@@ -201,6 +204,7 @@ static void apply_flag(Command *command, const Flag *flag, const char *value)
         break;
     case IGNORE_CHOICE: choose(flag, flag->value, value); break;
     case IGNORE_SWITCH: is_on(flag, value); break;
+    case REPORT: ask_for_report(command, flag, value); break;
     case PRINT_ALL: options->debugging.print_after = "all"; break;
     case SHOW_HELP: show_help();
     case SHOW_VERSION: printf("gcnc %s\n", gcnc_version()); exit(0);

@@ -6,10 +6,8 @@
 typedef struct {
     gcnc_options options;
     const char *input, *output; /* "-" is the standard one; without an output, it is named after the input */
+    const char *report;
 } Command;
 
 /* The words end in NULL. Ends the process after --help, --version or a mistake. */
 Command parse_command_line(char **words);
-
-/* Prints "gcnc: error: ..." and exits with 1. */
-_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));

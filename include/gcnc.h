@@ -38,6 +38,8 @@ enum {
     GCNC_NO_SIGNED_ZEROS = 1 << 3,
 };
 
+typedef enum gcnc_report_format { GCNC_NO_REPORT, GCNC_TEXT_REPORT, GCNC_JSON_REPORT, GCNC_HTML_REPORT } gcnc_report_format;
+
 /* For those who work on the compiler. With a `trace` function, one thread does all the work. */
 typedef struct gcnc_debugging {
     bool verify;             /* check the code after each pass */
@@ -60,6 +62,8 @@ typedef struct gcnc_options {
     const char *denormals;        /* "ieee", "preserve-sign" ..., for functions that have no such attribute */
     const char *f32_denormals;
     unsigned threads;        /* by default, as many as the module's size repays; the code is the same for any number */
+    gcnc_report_format report;
+    bool omit_line_tables; /* although the module has debug locations */
     bool explain;            /* fill in the result's explanation */
     bool input_ends_in_zero; /* a zero byte follows the input, which spares a copy */
     gcnc_debugging debugging;
@@ -72,16 +76,41 @@ typedef struct gcnc_diagnostic {
     bool is_internal;      /* the fault is gcnc's own */
 } gcnc_diagnostic;
 
+/* Something that the waves of a SIMD share, so that less of it lets more waves run at once. */
+typedef struct gcnc_resource {
+    unsigned used;
+    unsigned waves; /* that it alone would allow */
+    unsigned next_step; /* if it limits the kernel, the most that would allow more waves; otherwise 0 */
+} gcnc_resource;
+
+/* A function in the code. Its figures include what it may call, but for its spills and size. */
+typedef struct gcnc_function {
+    const char *name;
+    bool is_kernel;
+    bool has_dynamic_stack; /* it needs more scratch than the compiler can know */
+    unsigned wave_size;
+    unsigned waves, most_waves; /* per SIMD: that it can have, and that the processor can */
+    gcnc_resource vgprs, sgprs, lds_bytes;
+    unsigned agprs;         /* where they share the VGPRs' file, they are counted in vgprs too */
+    unsigned scratch_bytes; /* per lane */
+    unsigned vgpr_spills, sgpr_spills;
+    unsigned code_bytes;
+} gcnc_function;
+
 typedef struct gcnc_result {
     const gcnc_diagnostic *error; /* NULL on success; otherwise the other fields are empty */
     const void *code;
     size_t code_size;
+    const gcnc_function *functions; /* in the module's order */
+    size_t function_count;
+    const char *report; /* if asked for; otherwise NULL */
     const char *explanation; /* which folds were made and which were blocked, if asked for; otherwise NULL */
 } gcnc_result;
 
 /* The input is text or bitcode. The result is never NULL, and does not refer to the input or the options. */
 GCNC_API const gcnc_result *gcnc_compile(const void *input, size_t size, const gcnc_options *options);
 
+/* A result holds on to the memory that compiling took, so copy what is needed for long and release it. */
 GCNC_API void gcnc_release(const gcnc_result *result);
 
 /* The GCNC_VERSION that the library was built with. */

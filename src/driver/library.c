@@ -1,15 +1,17 @@
 /* The library's entry points: read a module, compile its functions, write the output. */
+#include "driver/constructors.h"
 #include "driver/targets.h"
 #include "driver/threads.h"
 #include "opt/plan.h"
 #include "read/read.h"
+#include "select/select.h"
 #include <stdio.h>
 #include <stdlib.h>
 
 /* The caller holds this through its first member, and it is all that outlives the call. */
 typedef struct {
     gcnc_result result;
-    Arena arena;
+    Arena root;
     gcnc_diagnostic diagnostic;
     char message[sizeof((Failure *)0)->message + 64], function[256];
 } Outcome;
@@ -20,7 +22,7 @@ typedef struct {
     String input;
     Failure failure;
     Arena arena; /* the module's */
-    Arena spare; /* scratch memory, which the first worker takes over */
+    Arena scratch, output;
     Worker *workers;
     unsigned worker_count;
     StepTime steps[3];
@@ -59,7 +61,7 @@ static void report_failure(Job *job, const Failure *failure, const char *pass)
     outcome->result = (gcnc_result){.error = &outcome->diagnostic};
 }
 
-/* Moves an arena's memory, which is cheaper to use again than fresh pages are. */
+/* Empties an arena and gives its memory to a sibling, since that is cheaper to use again than fresh pages are. */
 static void hand_over(Arena *to, Arena *from)
 {
     Failure *failure = to->failure;
@@ -78,7 +80,7 @@ static ReadOptions read_options(const gcnc_options *options)
                        (freedoms & GCNC_NO_SIGNED_ZEROS ? NO_SIGNED_ZEROS : 0),
         .denormals = string_of(options->denormals ? options->denormals : ""),
         .f32_denormals = string_of(options->f32_denormals ? options->f32_denormals : ""),
-        .drops_source_lines = true,
+        .drops_source_lines = options->omit_line_tables,
     };
 }
 
@@ -100,6 +102,7 @@ static Module *read_input(Job *job)
     *options = read_options(job->options);
     Module *module = read_module(job->input, options, &job->arena);
     refuse_module_assembly(module, &job->failure);
+    add_constructor_kernels(module, job->options->format == GCNC_HSACO);
     return module;
 }
 
@@ -116,17 +119,21 @@ static FunctionResults list_functions(Program *program, const Target **targets, 
     return results;
 }
 
+/* Any thread may add a type to the module's arena, so only a lone worker can share its root. */
 static const Workspace *run_workers(Job *job, const Pipeline *pipeline, FunctionResults *results)
 {
     unsigned count = count_workers(pipeline, results);
     job->workers = NEW_ARRAY(&job->arena, Worker, count);
     for (; job->worker_count < count; job->worker_count++)
-        open_worker(&job->workers[job->worker_count]);
-    Workspace *own = &job->workers[0].workspace;
-    hand_over(&own->scratch, &job->spare);
+        open_worker(&job->workers[job->worker_count], count == 1 ? &job->outcome->root : NULL);
+    Workspace *first = &job->workers[0].workspace;
+    if (count == 1)
+        hand_over(&first->scratch, &job->scratch);
     const Workspace *failed = compile_functions(pipeline, results, job->workers, count);
-    hand_over(&job->spare, &own->scratch);
-    hand_over(&job->outcome->arena, &own->function);
+    if (count == 1) {
+        hand_over(&job->scratch, &first->scratch);
+        hand_over(&job->output, &first->function);
+    }
     return failed;
 }
 
@@ -144,14 +151,13 @@ static const char *join_explanations(const Module *module, const FunctionResults
     FOR_EACH (result, results) {
         buffer_string(&text, symbol_at(module, result->compiled.symbol)->name);
         buffer_text(&text, ":\n");
-        buffer_string(&text, result->explanation.length ? result->explanation : STRING("  nothing to fold\n"));
+        buffer_string(&text, result->study.explanation.length ? result->study.explanation : STRING("  nothing to fold\n"));
     }
     return buffer_terminate(&text);
 }
 
 static String write_code(Program *program, gcnc_format format, Arena *arena, Arena *scratch)
 {
-    sum_usage(program, scratch);
     switch (format) {
     case GCNC_HSACO: return write_linked(program, arena, scratch);
     case GCNC_OBJECT: return write_relocatable(program, arena, scratch);
@@ -161,17 +167,33 @@ static String write_code(Program *program, gcnc_format format, Arena *arena, Are
     fail(arena->failure, 0, "%u is not an output format", format);
 }
 
+static const char *report_on(const Program *program, const FunctionResults *results, const gcnc_result *result,
+                             gcnc_report_format format, Arena *arena, Arena *scratch)
+{
+    const FunctionStudy **studies = NEW_ARRAY(scratch, const FunctionStudy *, program->module->symbols.count);
+    FOR_EACH (function, results)
+        studies[function->compiled.symbol] = &function->study;
+    return write_report(program, result->functions, studies, format, arena, scratch);
+}
+
 static void write_output(Job *job, Program *program, const FunctionResults *results)
 {
     const gcnc_options *options = job->options;
-    Arena *arena = &job->outcome->arena;
-    String code = options->debugging.stop_after ? join_listings(results, arena)
-                                                : write_code(program, options->format, arena, &job->spare);
-    job->outcome->result = (gcnc_result){
-        .code = code.bytes,
-        .code_size = code.length,
-        .explanation = options->explain ? join_explanations(program->module, results, arena) : NULL,
-    };
+    Arena *arena = &job->output;
+    gcnc_result *result = &job->outcome->result;
+    String code;
+    if (options->debugging.stop_after) {
+        code = join_listings(results, arena);
+    } else {
+        sum_usage(program, &job->scratch);
+        code = write_code(program, options->format, arena, &job->scratch);
+        result->functions = describe_functions(program, results->count, arena);
+        result->function_count = results->count;
+        result->report = options->report ? report_on(program, results, result, options->report, arena, &job->scratch) : NULL;
+    }
+    result->code = code.bytes;
+    result->code_size = code.length;
+    result->explanation = options->explain ? join_explanations(program->module, results, arena) : NULL;
 }
 
 static void compile_module(Job *job)
@@ -183,8 +205,9 @@ static void compile_module(Job *job)
 
     Program program = {.module = module};
     const Target **targets = choose_targets(&program, job->options, &job->arena);
+    declare_scratch_symbols(module, &program.target);
     Pipeline pipeline = create_pipeline(module, job->options, &job->arena);
-    plan_module(module, &program.target, &job->spare);
+    plan_module(module, &program.target, &job->scratch);
     job->failure.function = (String){0};
     end_step(job, "plan module");
 
@@ -199,7 +222,7 @@ static void compile_module(Job *job)
     write_output(job, &program, &results);
     end_step(job, "write module");
     if (pipeline.nanoseconds)
-        trace_times(&pipeline, job->steps, job->step_count, &job->spare);
+        trace_times(&pipeline, job->steps, job->step_count, &job->scratch);
 }
 
 /* Never inlined, so that the job is not a local variable of the function that calls setjmp. */
@@ -218,12 +241,11 @@ const gcnc_result *gcnc_compile(const void *input, size_t size, const gcnc_optio
     if (!outcome)
         return &result_without_memory;
     Job job = {.options = options ? options : &defaults, .outcome = outcome, .input = {input, size}};
-    job.arena = job.spare = outcome->arena = (Arena){.failure = &job.failure};
+    outcome->root = (Arena){.failure = &job.failure};
+    job.arena = job.scratch = job.output = (Arena){.failure = &job.failure, .parent = &outcome->root};
     run_job(&job);
     for (unsigned i = 0; i < job.worker_count; i++)
         close_worker(&job.workers[i]);
-    arena_destroy(&job.spare);
-    arena_destroy(&job.arena);
     return &outcome->result;
 }
 
@@ -232,7 +254,7 @@ void gcnc_release(const gcnc_result *result)
     if (!result || result == &result_without_memory)
         return;
     Outcome *outcome = (Outcome *)result;
-    arena_destroy(&outcome->arena);
+    arena_destroy(&outcome->root);
     free(outcome);
 }
 

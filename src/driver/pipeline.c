@@ -8,6 +8,7 @@
 #include "ir/print.h"
 #include "lower/lower.h"
 #include "mir/check.h"
+#include "object/lines.h"
 #include "opt/opt.h"
 #include "regalloc/regalloc.h"
 #include "schedule/schedule.h"
@@ -176,19 +177,25 @@ static String keep(Arena *arena, const Buffer *buffer)
     return (String){arena_copy(arena, buffer->items, buffer->count), buffer->count};
 }
 
-static void keep_code(const Pipeline *pipeline, Workspace *workspace, const MirFunction *mir, CompiledFunction *kept)
+static void keep_code(const Pipeline *pipeline, Workspace *workspace, const MirFunction *mir, FunctionResult *result)
 {
+    CompiledFunction *kept = &result->compiled;
+    const gcnc_options *options = pipeline->options;
     IndexVector *callees = &kept->resources.callees;
     kept->resources = mir->resources;
     kept->resources.lds_bytes = MAXIMUM(mir->resources.lds_bytes, mir->source->lds_bytes);
     callees->items = arena_copy(&workspace->results, callees->items, callees->count * sizeof *callees->items);
     kept->code = encode_function(mir, &workspace->results);
-    if (pipeline->options->format == GCNC_ASSEMBLY) {
+    const uint32_t *text_offsets = NULL;
+    if (options->format == GCNC_ASSEMBLY || options->report) {
         Buffer text = {.arena = &workspace->scratch};
         VECTOR_RESERVE(text.arena, &text, 32 * (size_t)kept->code.words.count);
-        print_code(&text, mir, &kept->code);
+        text_offsets = print_code(&text, mir, &kept->code);
         kept->assembly = keep(&workspace->results, &text);
     }
+    find_line_starts(kept, mir, text_offsets, &workspace->results);
+    if (options->report)
+        measure_pressure(&result->study, mir, text_offsets, &workspace->results);
 }
 
 void compile_function(const Pipeline *pipeline, Workspace *workspace, FunctionResult *result)
@@ -199,7 +206,7 @@ void compile_function(const Pipeline *pipeline, Workspace *workspace, FunctionRe
     workspace->pass = passes[0].name;
     Body body = {.ir = take_body(pipeline->module, compiled->symbol, compiled->target, &workspace->function,
                                  &workspace->scratch)};
-    body.ir->explanation = pipeline->options->explain ? &explanation : NULL;
+    body.ir->explanation = pipeline->options->explain || pipeline->options->report == GCNC_HTML_REPORT ? &explanation : NULL;
     for (unsigned i = 0; i < pipeline->pass_count; i++) {
         workspace->pass = passes[i].name;
         run_pass(&passes[i], &body);
@@ -211,11 +218,11 @@ void compile_function(const Pipeline *pipeline, Workspace *workspace, FunctionRe
     if (pipeline->options->debugging.stop_after)
         result->listing = list_function(body, &passes[pipeline->pass_count - 1], &workspace->results);
     else
-        keep_code(pipeline, workspace, body.machine, compiled);
+        keep_code(pipeline, workspace, body.machine, result);
     stop_timing(pipeline, ENCODING_STEP, start);
     if (body.ir->explanation)
         summarise_explanation(body.ir);
-    result->explanation = keep(&workspace->results, &explanation);
+    result->study.explanation = keep(&workspace->results, &explanation);
     arena_reset(&workspace->scratch);
     arena_reset(&workspace->function);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gcnc.h"
-#include "object/program.h"
+#include "report/report.h"
 
 enum { MOST_PASSES = 64 };
 
@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     CompiledFunction compiled;
-    String explanation;
+    FunctionStudy study;
     String listing; /* if the pipeline stops early */
 } FunctionResult;
 

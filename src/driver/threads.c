@@ -15,19 +15,19 @@ typedef struct Queue {
     atomic_uint next;
 } Queue;
 
-void open_worker(Worker *worker)
+void open_worker(Worker *worker, Arena *parent)
 {
     Workspace *workspace = &worker->workspace;
-    workspace->function = workspace->scratch = workspace->results = (Arena){.failure = &workspace->failure};
-    workspace->failure.function = (String){0};
+    worker->root = (Arena){.failure = &workspace->failure};
     worker->has_failed = false;
+    workspace->function = workspace->scratch = workspace->results =
+        (Arena){.failure = &workspace->failure, .parent = parent ? parent : &worker->root};
+    workspace->failure.function = (String){0};
 }
 
 void close_worker(Worker *worker)
 {
-    arena_destroy(&worker->workspace.function);
-    arena_destroy(&worker->workspace.scratch);
-    arena_destroy(&worker->workspace.results);
+    arena_destroy(&worker->root);
 }
 
 static void drain_queue(Worker *worker)

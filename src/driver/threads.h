@@ -6,6 +6,7 @@
 
 typedef struct Worker {
     Workspace workspace;
+    Arena root; /* of its arenas, unless it works alone */
     struct Queue *queue;
     pthread_t thread;
     uint32_t function; /* the last that it took */
@@ -18,7 +19,8 @@ typedef VECTOR(FunctionResult) FunctionResults;
 /* With the calling thread. */
 unsigned count_workers(const Pipeline *pipeline, const FunctionResults *results);
 
-void open_worker(Worker *worker);
+/* Its memory comes from the parent, or if that is NULL from a root of its own. */
+void open_worker(Worker *worker, Arena *parent);
 void close_worker(Worker *worker);
 
 /* The calling thread is the first worker. Returns NULL, or the workspace that failed on the earliest function.

@@ -1,5 +1,6 @@
 /* The assembly file, in the dialect of llvm-mc. */
 #include "isa/codec.h"
+#include "object/lines.h"
 #include "object/metadata.h"
 #include "object/names.h"
 #include "object/object.h"
@@ -39,7 +40,7 @@ static bool has_label_operand(const Instruction *instruction)
     return description->format == FORMAT_SOPP && description->flags & BRANCHES && instruction->opcode != S_ENDPGM;
 }
 
-static unsigned size_in_words(const Target *target, const Instruction *instruction)
+unsigned size_in_words(const Target *target, const Instruction *instruction)
 {
     return describe(instruction->opcode)->format == FORMAT_PSEUDO ? 0 : encoded_words(target, instruction);
 }
@@ -91,9 +92,10 @@ static void print_line(Listing *listing, const Instruction *instruction, uint32_
     buffer_character(listing->text, '\n');
 }
 
-void print_code(Buffer *text, const MirFunction *mir, const MachineCode *code)
+const uint32_t *print_code(Buffer *text, const MirFunction *mir, const MachineCode *code)
 {
     Listing listing = {mir, text, {.arena = mir->scratch}, NEW_ZEROS(mir->scratch, uint32_t, code->words.count + 1)};
+    uint32_t *offsets = NEW_ARRAY(mir->scratch, uint32_t, code->words.count);
     find_labels(&listing);
     uint32_t word = 0;
     for (BlockId block = ENTRY_BLOCK; block < mir->blocks.count; block++) {
@@ -102,11 +104,13 @@ void print_code(Buffer *text, const MirFunction *mir, const MachineCode *code)
             if (!size)
                 continue;
             define_label(&listing, word);
+            offsets[word] = text->count;
             word += size;
             print_line(&listing, *instruction, word);
         }
     }
     define_label(&listing, word);
+    return offsets;
 }
 
 static void print_directive(Buffer *text, const char *directive, String name, const char *rest)
@@ -208,7 +212,9 @@ static void print_piece(Buffer *text, const Object *object, const Piece *piece)
         print_name(text, symbol->name);
         buffer_text(text, ":\n");
     }
-    if (piece->text.bytes)
+    if (symbol->type == STT_FUNC)
+        print_with_lines(text, object, object->program->functions[piece->symbol]);
+    else if (piece->text.bytes)
         buffer_string(text, piece->text);
     else
         print_data(text, object, piece);
@@ -241,7 +247,7 @@ static void print_other_symbols(Buffer *text, const Object *object)
 
 static size_t estimate_size(const Object *object)
 {
-    size_t size = 1024;
+    size_t size = 1024 + 24 * (size_t)object->line_count;
     FOR_EACH (piece, &object->pieces)
         size += 256 + (piece->text.bytes ? piece->text.length : piece->contents.bytes ? 4 * piece->contents.length : 0);
     return size;
@@ -259,6 +265,7 @@ String write_assembly(const Program *program, Arena *arena, Arena *scratch)
         buffer_decimal(&text, program->code_object_version);
         buffer_text(&text, "\n\n");
     }
+    print_source_files(&text, &object);
     SectionId current = 0;
     FOR_EACH (piece, &object.pieces) {
         if (piece->section && piece->section != current)

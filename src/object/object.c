@@ -4,6 +4,7 @@
  * no section groups and no common symbols: what they would hold is weak, which links to the same program. */
 #include "object/object.h"
 #include "object/descriptor.h"
+#include "object/lines.h"
 #include "object/metadata.h"
 #include "object/names.h"
 
@@ -70,6 +71,13 @@ static void define_symbol(Object *object, SymbolId id, Piece *piece, uint8_t typ
     symbol->type = type;
 }
 
+SymbolId name_last_piece(Object *object, ObjectSymbol symbol)
+{
+    VECTOR_PUSH(object->arena, &object->symbols, symbol);
+    define_symbol(object, object->symbols.count - 1, &VECTOR_LAST(&object->pieces), symbol.type);
+    return object->symbols.count - 1;
+}
+
 static uint8_t binding_of(const Symbol *symbol)
 {
     switch (symbol->linkage) {
@@ -118,10 +126,10 @@ static void add_descriptor(Object *object, const CompiledFunction *kernel)
     }
     ObjectSymbol descriptor = *entry;
     descriptor.name = descriptor_name(entry->name, object->arena);
+    descriptor.type = STT_OBJECT;
     if (entry->visibility == STV_DEFAULT) /* the linker must know the distance to the code */
         entry->visibility = STV_PROTECTED;
-    VECTOR_PUSH(object->arena, &object->symbols, descriptor);
-    define_symbol(object, object->symbols.count - 1, piece, STT_OBJECT);
+    name_last_piece(object, descriptor);
     add_relocation(
         object, (Relocation){DESCRIPTOR_ENTRY_OFFSET, DESCRIPTOR_ENTRY_OFFSET, kernel->symbol, RELOCATE_RELATIVE_64});
 }
@@ -290,6 +298,7 @@ Object lay_out_object(const Program *program, bool is_text, Arena *arena)
         if (symbol_at(module, id)->kind == SYMBOL_ALIAS)
             define_alias(&object, id, symbol_at(module, id));
     check_references(&object);
+    add_line_table(&object, code);
     if (program->target.system == SYSTEM_HSA)
         add_metadata(&object);
     return object;

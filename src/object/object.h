@@ -71,6 +71,9 @@ typedef struct {
     StringMap sections_by_name;
     VECTOR(ObjectSymbol) symbols; /* the module's, with their numbers, and then those that are made here */
     VECTOR(Piece) pieces;
+    IndexVector source_files; /* the reader's numbers, in the order of their first lines */
+    IntegerMap file_numbers;  /* one more than their places in that list */
+    uint32_t line_count;
 } Object;
 
 enum { PADDING_S_NOP = 0xbf800000, PADDING_S_CODE_END = 0xbf9f0000 };
@@ -93,6 +96,9 @@ SectionId find_section(Object *object, String name, uint32_t type, uint64_t flag
 
 /* The piece stays where it is until the next is added. */
 Piece *add_piece(Object *object, SectionId section, uint32_t alignment, String contents);
+
+/* Adds a symbol that the module does not have, to name the piece that was added last. */
+SymbolId name_last_piece(Object *object, ObjectSymbol symbol);
 
 /* To the piece that was added last; the offset is from its start. */
 void add_relocation(Object *object, Relocation relocation);

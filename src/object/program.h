@@ -12,6 +12,12 @@ typedef struct {
     uint32_t stack_bytes;
 } Usage;
 
+/* Where the code of a source line starts. The file is numbered as the reader does. */
+typedef struct {
+    uint32_t word, text_offset;
+    uint32_t file, line, column;
+} LineStart;
+
 typedef struct {
     SymbolId symbol;
     const Target *target;
@@ -19,6 +25,7 @@ typedef struct {
     Usage usage;
     MachineCode code;
     String assembly; /* its instructions and labels, if text was asked for */
+    VECTOR(LineStart) lines;
 } CompiledFunction;
 
 typedef struct {
@@ -48,8 +55,12 @@ unsigned total_vgprs(const CompiledFunction *function);
 /* The scalar registers that the dispatch fills before those of the system. */
 unsigned user_sgprs(const CompiledFunction *kernel);
 
-/* The function's instructions, whose encoding is `code`. */
-void print_code(Buffer *text, const MirFunction *mir, const MachineCode *code);
+/* Of a finished instruction; 0 for one that is not encoded. */
+unsigned size_in_words(const Target *target, const Instruction *instruction);
+
+/* Prints the function's instructions, whose encoding is `code`. Returns, for each word at which an instruction starts,
+ * the offset of its line in the text. */
+const uint32_t *print_code(Buffer *text, const MirFunction *mir, const MachineCode *code);
 
 /* The file goes into `arena`. */
 String write_assembly(const Program *program, Arena *arena, Arena *scratch);

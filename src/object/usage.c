@@ -109,7 +109,7 @@ unsigned user_sgprs(const CompiledFunction *kernel)
     unsigned count = kernel->resources.preloaded_words;
     for (Input input = 0; input < INPUT_COUNT; input++)
         count += is_given(kernel, input) * sizes[input];
-    return count;
+    return MAXIMUM(count, kernel->resources.user_sgprs);
 }
 
 /* The hardware writes a kernel's inputs whether or not the code names their registers. */

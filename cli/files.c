@@ -1,0 +1,128 @@
+#include "files.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { SMALLEST_PAGE = 4096, FIRST_CAPACITY = 1 << 20 };
+
+void die(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("gcnc: error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    exit(1);
+}
+
+void print_error(const char *path, const gcnc_diagnostic *error)
+{
+    fputs(is_standard_stream(path) ? "<stdin>" : path, stderr);
+    if (error->line)
+        fprintf(stderr, ":%u:%u", error->line, error->column);
+    fputs(error->is_internal ? ": error: internal error: " : ": error: ", stderr);
+    if (error->function[0] && !error->line)
+        fprintf(stderr, "in function %s: ", error->function);
+    fprintf(stderr, "%s\n", error->message);
+}
+
+bool is_standard_stream(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+static _Noreturn void die_reading(const char *name)
+{
+    die("cannot read '%s': %s", name, strerror(errno));
+}
+
+Input read_stream(int file, const char *name)
+{
+    Input input = {.ends_in_zero = true};
+    size_t capacity = 0;
+    for (ssize_t count = 1; count; input.size += (size_t)count) {
+        if (input.size == capacity) {
+            capacity = capacity ? 2 * capacity : FIRST_CAPACITY;
+            input.bytes = capacity <= UINT_MAX ? realloc(input.bytes, capacity) : NULL;
+            if (!input.bytes)
+                die("'%s' is too large", name);
+        }
+        count = read(file, input.bytes + input.size, capacity - input.size);
+        if (count < 0)
+            die_reading(name);
+    }
+    input.bytes[input.size] = 0;
+    return input;
+}
+
+/* A mapping shares the system's cached pages, and fills the rest of the last one with zeros. */
+Input read_input(const char *path)
+{
+    if (is_standard_stream(path))
+        return read_stream(STDIN_FILENO, path);
+    struct stat status;
+    int file = open(path, O_RDONLY);
+    if (file < 0 || fstat(file, &status) != 0)
+        die_reading(path);
+    if (!S_ISREG(status.st_mode) || !status.st_size)
+        return read_stream(file, path);
+    size_t size = (size_t)status.st_size;
+    char *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
+    if (bytes == MAP_FAILED)
+        die_reading(path);
+    return (Input){bytes, size, size % SMALLEST_PAGE != 0};
+}
+
+static bool write_all(int file, const char *bytes, size_t size)
+{
+    for (ssize_t count; size; bytes += count, size -= (size_t)count)
+        if ((count = write(file, bytes, size)) < 0)
+            return false;
+    return true;
+}
+
+/* The bytes go to a new file beside the old one, which is replaced only when all of them are there. */
+static bool replace_file(const char *path, const void *bytes, size_t size)
+{
+    const char *slash = strrchr(path, '/');
+    char temporary[PATH_MAX + 32];
+    snprintf(temporary, sizeof temporary, "%.*s.gcnc-%d", slash ? (int)(slash + 1 - path) : 0, path, getpid());
+    int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL, 0666);
+    if (file < 0)
+        return false;
+    if (write_all(file, bytes, size) && close(file) == 0 && rename(temporary, path) == 0)
+        return true;
+    int cause = errno;
+    unlink(temporary);
+    errno = cause;
+    return false;
+}
+
+/* A symbolic link is followed, and a device or a pipe is written as it is. */
+static bool write_file(const char *path, const void *bytes, size_t size)
+{
+    struct stat status;
+    if (is_standard_stream(path))
+        return write_all(STDOUT_FILENO, bytes, size);
+    if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
+        return replace_file(path, bytes, size);
+    char resolved[PATH_MAX];
+    if (S_ISLNK(status.st_mode) && realpath(path, resolved))
+        return write_file(resolved, bytes, size);
+    int file = open(path, O_WRONLY | O_CREAT, 0666);
+    return file >= 0 && write_all(file, bytes, size) && close(file) == 0;
+}
+
+void write_output(const char *path, const void *bytes, size_t size)
+{
+    if (!write_file(path, bytes, size))
+        die("cannot write '%s': %s", path, strerror(errno));
+}

@@ -1,0 +1,37 @@
+# make install, make uninstall and make deb.
+PREFIX ?= /usr/local
+VERSION := $(shell sed -n 's/^.define GCNC_VERSION "\(.*\)"/\1/p' include/gcnc.h)
+COMMANDS = gcnc gcnc-sim gcnc-clang
+ROOT = $(DESTDIR)$(PREFIX)
+FILL_IN = sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@VERSION@|$(VERSION)|'
+
+install: all
+	install -D -t "$(ROOT)/bin" $(COMMANDS:%=$(BUILD)/%)
+	install -D -m 644 -t "$(ROOT)/include" include/gcnc.h
+	install -D -m 644 -t "$(ROOT)/lib" $(BUILD)/libgcnc.a
+	install -m 644 $(BUILD)/libgcnc.so "$(ROOT)/lib/libgcnc.so.0"
+	ln -sf libgcnc.so.0 "$(ROOT)/lib/libgcnc.so"
+	install -D -m 644 -t "$(ROOT)/lib/cmake/gcnc" packaging/gcnc-config.cmake
+	$(FILL_IN) packaging/gcnc-config-version.cmake.in > "$(ROOT)/lib/cmake/gcnc/gcnc-config-version.cmake"
+	install -d "$(ROOT)/lib/pkgconfig"
+	$(FILL_IN) packaging/gcnc.pc.in > "$(ROOT)/lib/pkgconfig/gcnc.pc"
+	install -D -m 644 -t "$(ROOT)/share/man/man1" packaging/man/*.1
+	install -D -m 644 -t "$(ROOT)/share/man/man3" packaging/man/*.3
+	install -D -m 644 -t "$(ROOT)/share/doc/gcnc" README.md CHANGELOG.md docs/*.md
+	install -m 644 LICENSE "$(ROOT)/share/doc/gcnc/copyright"
+	install -D -m 644 -t "$(ROOT)/share/doc/gcnc/examples" examples/*.*
+
+uninstall:
+	cd "$(ROOT)" && rm -rf $(COMMANDS:%=bin/%) $(COMMANDS:%=share/man/man1/%.1) share/man/man3/gcnc.3 include/gcnc.h \
+		lib/libgcnc.a lib/libgcnc.so lib/libgcnc.so.0 lib/pkgconfig/gcnc.pc lib/cmake/gcnc share/doc/gcnc
+
+deb: all
+	rm -rf $(BUILD)/deb
+	$(MAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr
+	gzip -9n $(BUILD)/deb/usr/share/man/man?/*
+	install -d $(BUILD)/deb/DEBIAN
+	$(FILL_IN) -e "s|@ARCHITECTURE@|$$(dpkg --print-architecture)|" packaging/control.in > $(BUILD)/deb/DEBIAN/control
+	echo 'activate-noawait ldconfig' > $(BUILD)/deb/DEBIAN/triggers
+	dpkg-deb --root-owner-group -Zgzip --build $(BUILD)/deb $(BUILD)
+
+.PHONY: install uninstall deb
