@@ -91,6 +91,7 @@ demo: all $(PICTURE)
 	$(PICTURE) < $(PICTURE).out
 
 include packaging/install.mk
+-include tests/differential/build.mk
 
 clean:
 	rm -rf $(BUILD)

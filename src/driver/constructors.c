@@ -1,5 +1,6 @@
 #include "driver/constructors.h"
 #include "ir/graph.h"
+#include "read/read.h"
 #include "support/heap.h"
 
 enum { DEFAULT_PRIORITY = 65535, ADDRESS_BYTES = 8 };
@@ -9,7 +10,8 @@ typedef struct {
     bool runs_backwards;
 } Stage;
 
-static const Stage initialisation = {"amdgcn.device.init", ".init_array", "__init_array_start", "__init_array_end", false};
+static const Stage initialisation = {"amdgcn.device.init", ".init_array", "__init_array_start", "__init_array_end",
+                                     false};
 static const Stage finalisation = {"amdgcn.device.fini", ".fini_array", "__fini_array_start", "__fini_array_end", true};
 
 static SymbolId add_symbol(Module *module, Symbol symbol)
@@ -117,13 +119,12 @@ static void add_stage(Module *module, const Stage *stage, const Constructor *con
     const Symbol *first = symbol_at(module, constructors[0].function);
     if (first->kind == SYMBOL_FUNCTION) /* a callee must have its caller's wave size */
         attributes.features = first->function.attributes.features;
-    add_symbol(module, (Symbol){.name = string_of(stage->kernel),
-                                .kind = SYMBOL_FUNCTION,
-                                .linkage = LINKAGE_WEAK,
-                                .is_defined = true,
-                                .function = {.signature = {.convention = CONVENTION_KERNEL},
-                                             .attributes = attributes,
-                                             .make_body = build_kernel}});
+    Symbol kernel = {.name = string_of(stage->kernel),
+                     .kind = SYMBOL_FUNCTION,
+                     .linkage = LINKAGE_WEAK,
+                     .is_defined = true,
+                     .function = {.signature = {.convention = CONVENTION_KERNEL}, .attributes = attributes}};
+    add_made_function(module, &kernel, build_kernel);
 }
 
 void add_constructor_kernels(Module *module, bool is_whole_program)

@@ -195,7 +195,7 @@ static void keep_code(const Pipeline *pipeline, Workspace *workspace, const MirF
     }
     find_line_starts(kept, mir, text_offsets, &workspace->results);
     if (options->report)
-        measure_pressure(&result->study, mir, text_offsets, &workspace->results);
+        study_registers(&result->study, mir, text_offsets, &workspace->results);
 }
 
 void compile_function(const Pipeline *pipeline, Workspace *workspace, FunctionResult *result)
@@ -206,7 +206,8 @@ void compile_function(const Pipeline *pipeline, Workspace *workspace, FunctionRe
     workspace->pass = passes[0].name;
     Body body = {.ir = take_body(pipeline->module, compiled->symbol, compiled->target, &workspace->function,
                                  &workspace->scratch)};
-    body.ir->explanation = pipeline->options->explain || pipeline->options->report == GCNC_HTML_REPORT ? &explanation : NULL;
+    body.ir->explanation =
+        pipeline->options->explain || pipeline->options->report == GCNC_HTML_REPORT ? &explanation : NULL;
     for (unsigned i = 0; i < pipeline->pass_count; i++) {
         workspace->pass = passes[i].name;
         run_pass(&passes[i], &body);

@@ -79,11 +79,12 @@ static bool holds_spilled_sgprs(const MirFunction *mir, Operand operand)
 static SpillKind spill_kind(const MirFunction *mir, const Instruction *instruction)
 {
     Format format = describe(instruction->opcode)->format;
-    if (format == FORMAT_SCRATCH ||
-        (format == FORMAT_BUFFER && is_register(instruction->sources[SOURCE_RESOURCE]) && bit_test(mir->reserved.words, instruction->sources[SOURCE_RESOURCE].reg)))
+    if (format == FORMAT_SCRATCH || (format == FORMAT_BUFFER && is_register(instruction->sources[SOURCE_RESOURCE]) &&
+                                     bit_test(mir->reserved.words, instruction->sources[SOURCE_RESOURCE].reg)))
         return REACHES_STACK;
     if (instruction->opcode == V_WRITELANE_B32 || instruction->opcode == V_READLANE_B32)
-        return holds_spilled_sgprs(mir, instruction->definitions[0]) || holds_spilled_sgprs(mir, instruction->sources[0])
+        return holds_spilled_sgprs(mir, instruction->definitions[0]) ||
+                       holds_spilled_sgprs(mir, instruction->sources[0])
                    ? SPILLS_TO_LANES
                    : SPILLS_NOTHING;
     return SPILLS_NOTHING;
@@ -112,8 +113,9 @@ static Place *list_samples(FunctionStudy *study, const MirFunction *mir, const u
                 continue;
             SourceLine source = source_line_at(mir->source, instruction->location);
             VECTOR_PUSH(mir->scratch, &places, place);
-            VECTOR_PUSH(arena, &study->samples,
-                        (Sample){word, text_offsets[word], source.file, source.line, .spill = spill_kind(mir, instruction)});
+            VECTOR_PUSH(
+                arena, &study->samples,
+                (Sample){word, text_offsets[word], source.file, source.line, .spill = spill_kind(mir, instruction)});
             word += size;
         }
     }
@@ -137,14 +139,15 @@ static void list_peak_values(FunctionStudy *study, const Liveness *liveness, con
     for (unsigned reg = REGISTER_FIRST_VGPR; reg < REGISTER_COUNT; reg++) {
         if (!bit_test(live.words, reg))
             continue;
-        if (reg != REGISTER_FIRST_VGPR && reg != REGISTER_FIRST_AGPR && bit_test(live.words, reg - 1) && writers[reg - 1] == writers[reg])
+        if (reg != REGISTER_FIRST_VGPR && reg != REGISTER_FIRST_AGPR && bit_test(live.words, reg - 1) &&
+            writers[reg - 1] == writers[reg])
             VECTOR_LAST(&study->peak_values).count++;
         else
             VECTOR_PUSH(arena, &study->peak_values, (LiveValue){reg, 1, writers[reg]});
     }
 }
 
-void measure_pressure(FunctionStudy *study, const MirFunction *mir, const uint32_t *text_offsets, Arena *arena)
+void study_registers(FunctionStudy *study, const MirFunction *mir, const uint32_t *text_offsets, Arena *arena)
 {
     const Place *places = list_samples(study, mir, text_offsets, arena);
     if (!study->samples.count)

@@ -30,7 +30,7 @@ typedef struct {
 } FunctionStudy;
 
 /* Fills in all but the explanation. The offsets are those from print_code. */
-void measure_pressure(FunctionStudy *study, const MirFunction *mir, const uint32_t *text_offsets, Arena *arena);
+void study_registers(FunctionStudy *study, const MirFunction *mir, const uint32_t *text_offsets, Arena *arena);
 
 /* In the order of their symbols. */
 const gcnc_function *describe_functions(const Program *program, size_t count, Arena *arena);
