@@ -7,7 +7,7 @@
 #include "opt/access.h"
 #include "opt/opt.h"
 
-enum { DIVERGENT_BUDGET = 8, UNIFORM_BUDGET = 2, TOO_COSTLY = 1000 };
+enum { DIVERGENT_BUDGET = 8, UNIFORM_BUDGET = 2, MOST_PREDECESSORS = 64, TOO_COSTLY = 1000 };
 
 static unsigned cost_of(const Node *node)
 {
@@ -42,8 +42,8 @@ static unsigned cost_of_block(const Function *function, BlockId block)
 /* The selects that it takes to give a block's phis one edge for two. */
 static unsigned cost_of_selects(const Function *function, BlockId join, BlockId a, BlockId b)
 {
-    if (operation_of(function, block_at(function, join)->first) != IR_PHI)
-        return 0;
+    if (block_at(function, join)->predecessors.count > MOST_PREDECESSORS)
+        return TOO_COSTLY;
     uint32_t first = predecessor_index(function, join, a), second = predecessor_index(function, join, b);
     unsigned cost = 0;
     FOR_EACH_PHI (phi, function, join) {

@@ -132,19 +132,9 @@ static void lower_switch(Function *function, BlockId block)
     Switch lowered = {function, operand(function, terminator, 0), node_at(function, terminator)->location, 0};
     BlockId *targets = detach_successors(function, block, lowered.location);
     lowered.fallback = targets[0];
-    unsigned bits = type_bits(type_of(function, lowered.tested));
-    if (bits > 64) {
-        Builder builder = builder_at_end(function, block, lowered.location);
-        for (uint32_t i = 1; i < count; i++) {
-            Value is_equal = build_comparison(&builder, ICMP_EQ, lowered.tested, operand(function, terminator, i));
-            branch_or_go_on(&builder, is_equal, targets[i]);
-        }
-        build_jump(&builder, lowered.fallback);
-    } else {
-        Range *ranges = NEW_ARRAY(function->scratch, Range, count);
-        build_tree(&lowered, block, ranges, find_ranges(function, terminator, targets, ranges),
-                   (Range){0, low_mask(bits), 0});
-    }
+    Range *ranges = NEW_ARRAY(function->scratch, Range, count);
+    Range bounds = {0, low_mask(type_bits(type_of(function, lowered.tested))), 0};
+    build_tree(&lowered, block, ranges, find_ranges(function, terminator, targets, ranges), bounds);
     remove_value(function, terminator);
 }
 
@@ -152,7 +142,7 @@ void lower_switches(Function *function)
 {
     if (!may_contain(function, IR_SWITCH))
         return;
-    FOR_EACH_BLOCK(block, function)
-    if (operation_of(function, block_at(function, block)->last) == IR_SWITCH)
-        lower_switch(function, block);
+    FOR_EACH_BLOCK (block, function)
+        if (operation_of(function, block_at(function, block)->last) == IR_SWITCH)
+            lower_switch(function, block);
 }
