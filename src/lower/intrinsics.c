@@ -78,8 +78,13 @@ void lower_opaque_call(Lowering *pass, Value source)
     const Node *node = node_at(&pass->source, source);
     Value *operands = whole_operands(pass, source);
     unsigned count = node->operand_count;
-    if (node->operation == IR_INTRINSIC)
+    if (node->operation == IR_INTRINSIC) {
+        for (unsigned i = 0; intrinsic_forms[node->immediate].class == CLASS_IMAGE && i < count; i++)
+            if (type_of(&pass->source, operand(&pass->source, source, i)) == TYPE_I16)
+                refuse(pass, "llvm.%s is not supported with 16-bit integer coordinates",
+                       intrinsic_name(node->immediate));
         operands[count++] = word(pass, data_type(pass, source));
+    }
     emit_whole(pass, source, head_of(node), operands, count);
 }
 

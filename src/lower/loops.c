@@ -218,6 +218,29 @@ static Value reduce_wave(Builder *builder, Operation step, Value x)
     return next[1];
 }
 
+/* Looks only a few operations deep. */
+static bool is_plainly_uniform(const Function *function, Value value, unsigned depth)
+{
+    Node *node = node_at(function, value);
+    if (node->operation == IR_ARGUMENT)
+        return function->signature->convention == CONVENTION_KERNEL;
+    if (node->operation == IR_CONSTANT)
+        return true;
+    if (!depth || node->operation == IR_INTRINSIC || !(properties_of(node) & PURE))
+        return false;
+    for (unsigned i = 0; i < node->operand_count; i++)
+        if (!is_plainly_uniform(function, operand(function, value, i), depth - 1))
+            return false;
+    return true;
+}
+
+/* The wave has one stack pointer, so every lane gets as much as the one that asks for most. */
+static Value allocate_for_wave(Builder *builder, Value alloca)
+{
+    Value bytes = reduce_wave(builder, IR_UMAX, operand(builder->function, alloca, 0));
+    return build_node(builder, head_of(node_at(builder->function, alloca)), &bytes, 1);
+}
+
 /* ---- Masked accesses ---- */
 
 static bool is_masked_access(const Node *node)
@@ -269,9 +292,11 @@ static Value access_lane(Builder *builder, Value access, unsigned index)
 
 /* ---- The pass ---- */
 
-static bool needs_control_flow(const Node *node)
+static bool needs_control_flow(const Function *function, Value value)
 {
+    const Node *node = node_at(function, value);
     switch (node->operation) {
+    case IR_ALLOCA: return node->block && !is_plainly_uniform(function, operand(function, value, 0), 4);
     case IR_FREM: return element_bits(node->type) <= 64;
     case IR_UDIV:
     case IR_SDIV:
@@ -288,6 +313,8 @@ static Value expand_lane(Builder *builder, Value value, unsigned index)
     Node node = *node_at(function, value);
     if (is_masked_access(&node))
         return access_lane(builder, value, index);
+    if (node.operation == IR_ALLOCA)
+        return allocate_for_wave(builder, value);
     Value x = build_lane(builder, operand(function, value, 0), index);
     if (node.operation == IR_INTRINSIC)
         return reduce_wave(builder, wave_reduction_step(&node), x);
@@ -318,6 +345,6 @@ static void expand(Function *function, Value value)
 void expand_into_control_flow(Function *function)
 {
     for (Value value = function->nodes.count; --value;)
-        if (UNLIKELY(needs_control_flow(node_at(function, value))) && node_at(function, value)->block)
+        if (UNLIKELY(needs_control_flow(function, value)) && node_at(function, value)->block)
             expand(function, value);
 }

@@ -116,7 +116,7 @@ static NodeHead next_chunk(const Lowering *pass, NodeHead head, uint64_t offset,
     const uint8_t *size = sizes;
     while (*size > left || !is_legal_access(pass->target, head.access.space, *size, 1u << head.access.alignment_log2))
         size++;
-    if (head.access.ordering != ORDER_NONE && *size < left)
+    if (head.access.ordering != ORDER_NONE && *size < left && head.access.space != SPACE_PRIVATE)
         refuse(pass, "an atomic access of this size and alignment is not supported");
     *bytes = *size;
     head.access.variant = *size < 4 ? *size : 0;
