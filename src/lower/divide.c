@@ -131,14 +131,12 @@ static Division divide_in_float(Lowering *pass, Value x, Value y, bool is_signed
     return from_quotient(pass, x, y, quotient);
 }
 
-/* For a quotient that may be one too small. */
+/* For a 32-bit quotient that may be one too small. */
 static Division correct(Lowering *pass, Division division, Value y)
 {
-    Value is_short = compare(pass, ICMP_UGE, division.remainder, y), less = binary(pass, IR_SUB, division.remainder, y);
-    unsigned width = width_of(pass, y);
-    return (Division){binary(pass, IR_ADD, division.quotient, cast_integer(pass, is_short, 1, width, false)),
-                      width == 32 ? binary(pass, IR_UMIN, division.remainder, less)
-                                  : choose(pass, is_short, less, division.remainder)};
+    Value is_short = MAKE(pass, IR_ZEXT, TYPE_I32, compare(pass, ICMP_UGE, division.remainder, y));
+    return (Division){binary(pass, IR_ADD, division.quotient, is_short),
+                      binary(pass, IR_UMIN, division.remainder, binary(pass, IR_SUB, division.remainder, y))};
 }
 
 /* Rodeheffer, "Software Integer Division" (2008): 2^32 / y from below, sharpened by one step of Newton's method. */
@@ -184,11 +182,10 @@ static Division divide_64(Lowering *pass, Value x, Value y)
         }
         division.remainder = from_quotient(pass, division.remainder, y, digit).remainder;
     }
-    Division last = correct(pass, (Division){division.quotient, division.remainder}, y);
-    Value carried = MAKE(pass, IR_ZEXT, TYPE_I32, compare(pass, ICMP_UGE, division.remainder, y));
-    last.quotient = binary(pass, IR_ADD, division.quotient,
-                           MAKE(pass, IR_ZEXT, TYPE_I64, binary(pass, IR_ADD, small_digits, carried)));
-    return last;
+    Value is_short = compare(pass, ICMP_UGE, division.remainder, y);
+    small_digits = binary(pass, IR_ADD, small_digits, MAKE(pass, IR_ZEXT, TYPE_I32, is_short));
+    return (Division){binary(pass, IR_ADD, division.quotient, MAKE(pass, IR_ZEXT, TYPE_I64, small_digits)),
+                      choose(pass, is_short, binary(pass, IR_SUB, division.remainder, y), division.remainder)};
 }
 
 static Division divide(Lowering *pass, Value x, Value y, bool is_signed, bool is_exact);

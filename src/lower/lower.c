@@ -179,11 +179,74 @@ static void lower_dynamic_alloca(Lowering *pass, Value source)
     define_scalar(pass, source, EMIT_WITH(pass, IR_INTRINSIC, 0, TYPE_I32, INTRINSIC_DYNAMIC_ALLOCA, bytes, alignment));
 }
 
+static bool is_aligned_word(const Node *access, Type type)
+{
+    return (type == TYPE_I32 || type == TYPE_F32) && access->access.alignment_log2 >= 2 &&
+           access->access.space <= SPACE_PRIVATE;
+}
+
+/* Most nodes are legal on every target as they stand, and take a short way. */
+static bool is_legal_already(const Lowering *pass, Value source, const Node *node)
+{
+    Type type = node->type;
+    switch (node->operation) {
+    case IR_AND:
+    case IR_OR:
+    case IR_XOR: return type == TYPE_I32 || type == TYPE_I1;
+    case IR_ADD:
+    case IR_SUB:
+    case IR_MUL: return type == TYPE_I32 || type == TYPE_I64;
+    case IR_SHL:
+    case IR_LSHR:
+    case IR_ASHR: return type == TYPE_I32;
+    case IR_FNEG:
+    case IR_FADD:
+    case IR_FSUB:
+    case IR_FMUL:
+    case IR_FMA:
+    case IR_SELECT: return type == TYPE_I32 || type == TYPE_F32 || type == TYPE_F64;
+    case IR_ICMP:
+    case IR_FCMP:
+        type = type_of(&pass->source, operand(&pass->source, source, 0));
+        return type == TYPE_I32 || type == TYPE_F32;
+    case IR_ZEXT:
+    case IR_SEXT: return type == TYPE_I64 && type_of(&pass->source, operand(&pass->source, source, 0)) == TYPE_I32;
+    case IR_LOAD: return is_aligned_word(node, type);
+    case IR_STORE: return is_aligned_word(node, type_of(&pass->source, operand(&pass->source, source, 1)));
+    default: return false;
+    }
+}
+
+static void copy_node(Lowering *pass, Value source, const Node *node)
+{
+    Value operands[FEW_OPERANDS];
+    for (unsigned i = 0; i < node->operand_count; i++)
+        operands[i] = scalar_of(pass, resolve(&pass->source, node->few_operands[i]));
+    Value copy = emit_node(pass->simplifier, head_of(node), operands, node->operand_count);
+    pass->pieces[source].one = (Piece){copy, 0, element_bits(node->type)};
+}
+
+static void lower_pointer_add(Lowering *pass, Value source, const Node *node)
+{
+    if (vector_lanes(node->type)) {
+        lower_lanewise(pass, source);
+        return;
+    }
+    Value pointer = scalar_of(pass, operand(&pass->source, source, 0));
+    define_scalar(pass, source,
+                  add_to_pointer(pass, pointer, scalar_of(pass, operand(&pass->source, source, 1)), node->flags));
+}
+
 static void lower_node(Lowering *pass, BlockNotes *notes, Value source)
 {
     const Node *node = node_at(&pass->source, source);
+    if (is_legal_already(pass, source, node)) {
+        copy_node(pass, source, node);
+        return;
+    }
     switch (node->operation) {
     case IR_PHI: break;
+    case IR_POINTER_ADD: lower_pointer_add(pass, source, node); break;
     case IR_FREEZE: lower_freeze(pass, source); break;
     case IR_TRUNC: lower_truncation(pass, source); break;
     case IR_BITCAST: lower_bitcast(pass, source); break;

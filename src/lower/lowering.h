@@ -139,12 +139,31 @@ typedef VECTOR(Leaf) Leaves;
 Leaves leaves_of(Lowering *pass, Type type);
 uint32_t count_pieces(const Lowering *pass, Type type);
 
-const Piece *pieces_of(Lowering *pass, Value source);
+void lower_floating(Lowering *pass, Value source);
+
+static inline const Piece *pieces_of(Lowering *pass, Value source)
+{
+    Pieces *pieces = &pass->pieces[source];
+    if (UNLIKELY(!pieces->many))
+        lower_floating(pass, source);
+    return has_one_piece(type_of(&pass->source, source)) ? &pieces->one : pieces->many;
+}
+
 Piece *define_pieces(Lowering *pass, Value source); /* for the caller to fill in */
 void define_scalar(Lowering *pass, Value source, Value value);
 
-Value read_piece(Lowering *pass, Piece piece, Type type);
-Value scalar_of(Lowering *pass, Value source);
+Value cut_out_piece(Lowering *pass, Piece piece, Type type);
+
+static inline Value read_piece(Lowering *pass, Piece piece, Type type)
+{
+    return LIKELY(!piece.first_bit && held_type(pass, piece.holder) == type) ? piece.holder
+                                                                             : cut_out_piece(pass, piece, type);
+}
+
+static inline Value scalar_of(Lowering *pass, Value source)
+{
+    return read_piece(pass, *pieces_of(pass, source), legal_type(element_type(type_of(&pass->source, source))));
+}
 
 /* Reads pieces as one string of bits, from the lowest. Beyond the end, bits are undefined. */
 typedef struct {

@@ -87,7 +87,7 @@ static void lower_floating_leaf(Lowering *pass, const Node *node, Type type, Pie
     }
 }
 
-static __attribute__((noinline)) void lower_floating(Lowering *pass, Value source)
+void lower_floating(Lowering *pass, Value source)
 {
     const Node *node = node_at(&pass->source, source);
     if (!(properties_of(node) & FLOATS))
@@ -100,14 +100,6 @@ static __attribute__((noinline)) void lower_floating(Lowering *pass, Value sourc
     Leaves leaves = leaves_of(pass, node->type);
     FOR_EACH (leaf, &leaves)
         lower_floating_leaf(pass, node, leaf->type, pieces + leaf->first_piece);
-}
-
-const Piece *pieces_of(Lowering *pass, Value source)
-{
-    Pieces *pieces = &pass->pieces[source];
-    if (!pieces->many)
-        lower_floating(pass, source);
-    return has_one_piece(type_of(&pass->source, source)) ? &pieces->one : pieces->many;
 }
 
 /* ---- Reading one piece ---- */
@@ -164,11 +156,9 @@ static Value read_registers(Lowering *pass, Piece piece, Type type)
     return compose(pass, type, words, count);
 }
 
-Value read_piece(Lowering *pass, Piece piece, Type type)
+Value cut_out_piece(Lowering *pass, Piece piece, Type type)
 {
     Type held = held_type(pass, piece.holder);
-    if (held == type && !piece.first_bit)
-        return piece.holder;
     if (is_undefined(pass, piece))
         return undefined(pass->function, type);
     if (type == TYPE_I1)
@@ -178,11 +168,6 @@ Value read_piece(Lowering *pass, Piece piece, Type type)
     if (register_count(type) == 1 && (piece.first_bit % 32 || held == TYPE_I1))
         return bitcast(pass, type, read_word(pass, piece));
     return read_registers(pass, piece, type);
-}
-
-Value scalar_of(Lowering *pass, Value source)
-{
-    return read_piece(pass, *pieces_of(pass, source), legal_type(element_type(type_of(&pass->source, source))));
 }
 
 /* ---- Packing ---- */
@@ -384,6 +369,8 @@ static Value pack_registers(Lowering *pass, BitReader *reader, unsigned width, T
 static Piece take_piece(Lowering *pass, BitReader *reader, unsigned width, Type type)
 {
     if (reader->next < reader->end) {
+        if (!reader->used && reader->next->width == width)
+            return *reader->next++;
         BitReader ahead = *reader;
         Piece run = take_run(&ahead, width);
         if (run.width == width || ahead.next == ahead.end) {
