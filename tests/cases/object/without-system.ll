@@ -1,0 +1,16 @@
+; Without HSA there are no descriptors, but the values of the registers that start each function.
+; targets: gfx600 gfx900 gfx1100 gfx1201
+; flags: -mtriple=amdgcn
+; file-lacks: amdhsa
+; file-has: \.AMDGPU\.config.*\n\t\.long\t0xb848, 0x\w+, 0xb84c
+; file-has: \.AMDGPU\.config.*\n\t\.long\t0xb028, 0x\w+, 0x286e8, 0x0, 0xb02c, 0x0, 0x286cc, 0x3
+
+define amdgpu_kernel void @kernel(ptr addrspace(1) %out) {
+  store i32 1, ptr addrspace(1) %out
+  ret void
+}
+
+define amdgpu_ps float @shader(float inreg %a, float %b, float %c) {
+  %sum = fadd float %a, %c
+  ret float %sum
+}
