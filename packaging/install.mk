@@ -20,6 +20,7 @@ install: all
 	install -D -m 644 -t "$(ROOT)/share/doc/gcnc" README.md CHANGELOG.md docs/*.md
 	install -m 644 LICENSE "$(ROOT)/share/doc/gcnc/copyright"
 	install -D -m 644 -t "$(ROOT)/share/doc/gcnc/examples" examples/*.*
+	install -D -m 644 -t "$(ROOT)/share/doc/gcnc/examples/hip" examples/hip/*
 
 uninstall:
 	cd "$(ROOT)" && rm -rf $(COMMANDS:%=bin/%) $(COMMANDS:%=share/man/man1/%.1) share/man/man3/gcnc.3 include/gcnc.h \

@@ -1,0 +1,94 @@
+"""gcnc-clang, under clang 22 with HIP and OpenCL, CMake and ccache."""
+
+import os
+
+from runner.elf import Elf
+from runner.launch import VOCABULARY, Launch, data, out
+from runner.tools import BUILD, HSA, ROOT, attempt, run, run_quietly
+
+LAUNCHER = BUILD / "gcnc-clang"
+SOURCE = ROOT / "examples/hip/power.hip"
+HIP = ["clang++-22", "-x", "hip", "-nogpuinc", "-nogpulib", "-O2"]
+TARGETS = ["gfx1100", "gfx942:xnack-"]
+ARCHITECTURES = [f"--offload-arch={target}" for target in TARGETS]
+i32, f32 = VOCABULARY["i32"], VOCABULARY["f32"]
+
+
+def unbundle(host_object, target, work):
+    (work / "bundle").write_bytes(Elf(host_object).sections[".hip_fatbin"].contents)
+    flags = ["--unbundle", "--type=o", f"--targets=hipv4-{HSA}--{target}", f"--input={work}/bundle"]
+    run("clang-offload-bundler-22", *flags, f"--output={work}/code")
+    return work / "code"
+
+
+def is_ours(code):
+    """lld signs its work."""
+    return ".comment" not in Elf(code).sections
+
+
+def check_object(host_object, work):
+    for target in TARGETS:
+        code = unbundle(host_object, target, work)
+        assert is_ours(code) and Elf(code).symbols["modulus"].size == 4
+        Launch(out(i32, [pow(7, lane, 1009) for lane in range(64)]), i32(7), block=64).check(code, "power", work)
+
+
+def test_the_host_object_is_that_of_clang(work):
+    (work / "tmp").mkdir()
+    command = [*HIP, *ARCHITECTURES, "-MD", "-c", SOURCE, "-o", work / "power.o"]
+    run_quietly(*command)
+    stock, dependencies = Elf(work / "power.o"), (work / "power.d").read_text()
+    assert not is_ours(unbundle(work / "power.o", TARGETS[0], work))
+    (work / "power.d").unlink()
+    run_quietly(LAUNCHER, *command, env=os.environ | {"TMPDIR": str(work / "tmp")})
+    own = Elf(work / "power.o")
+    assert own.sections[".text"] == stock.sections[".text"] and own.symbols.keys() == stock.symbols.keys()
+    assert (work / "power.d").read_text() == dependencies and not os.listdir(work / "tmp")
+    check_object(work / "power.o", work)
+
+
+def test_a_cmake_project(work):
+    runtime = work / "rocm/lib/cmake/hip-lang/hip-lang-config.cmake"  # all that CMake wants of ROCm
+    runtime.parent.mkdir(parents=True)
+    runtime.write_text("")
+    settings = {
+        "CMAKE_HIP_COMPILER": "clang++-22",
+        "CMAKE_HIP_COMPILER_LAUNCHER": LAUNCHER,
+        "CMAKE_HIP_COMPILER_ROCM_ROOT": work / "rocm",
+        "CMAKE_HIP_ARCHITECTURES": ";".join(TARGETS),
+        "CMAKE_HIP_FLAGS": "-nogpuinc -nogpulib -O2 -g",
+        "CMAKE_HIP_COMPILER_FORCED": "ON",
+    }
+    run("cmake", "-S", SOURCE.parent, "-B", work / "build", *(f"-D{key}={value}" for key, value in settings.items()))
+    run("cmake", "--build", work / "build")
+    check_object(work / "build/CMakeFiles/power.dir/power.hip.o", work)
+
+
+def test_beside_ccache(work):
+    settings = {"CCACHE_DIR": work / "cache", "CCACHE_PREFIX": LAUNCHER, "CCACHE_EXTRAFILES": LAUNCHER}
+    environment = os.environ | {key: str(value) for key, value in settings.items()}
+    for _ in range(2):
+        run("ccache", *HIP, *ARCHITECTURES, "-c", SOURCE, "-o", work / "power.o", env=environment)
+        check_object(work / "power.o", work)
+        (work / "power.o").unlink()
+    assert "direct_cache_hit\t1" in run("ccache", "--print-stats", env=environment)
+
+
+def test_opencl(work):
+    command = [LAUNCHER, "clang-22", "-target", HSA, "-mcpu=gfx1030", "-nogpulib", "-O3", ROOT / "tests/inputs/blur.cl"]
+    run_quietly(*command, "-o", work / "code")
+    assert is_ours(work / "code")
+    launch = Launch(out(f32, [i + 1.5 for i in range(32)]), data(f32, range(36)), i32(4), block=32)
+    launch.check(work / "code", "blur", work)
+    assert "blur:" in run_quietly(*command, "-S", "-o", "-")
+
+
+def test_errors_and_other_work_pass_through(work):
+    (work / "bad.hip").write_text("int broken(;")
+    result = attempt(LAUNCHER, *HIP, *ARCHITECTURES, "-c", "bad.hip", cwd=work)
+    assert result.returncode == 1 and "bad.hip:1:" in result.stderr and os.listdir(work) == ["bad.hip"]
+    assert "unknown argument" in attempt(LAUNCHER, *HIP, "-fnonsense", "-c", SOURCE).stderr
+    assert "argument unused" in attempt(LAUNCHER, *HIP, *ARCHITECTURES, "-L.", "-c", SOURCE, cwd=work).stderr
+    (work / 'a "$b".c').write_text("int main(void) { return 3; }")
+    run_quietly(LAUNCHER, "clang-22", 'a "$b".c', cwd=work)
+    assert attempt(work / "a.out").returncode == 3

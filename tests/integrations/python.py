@@ -1,0 +1,48 @@
+"""The Python package from its wheel: alone, under Triton, and with what tinygrad would give it."""
+
+import os
+import shutil
+import threading
+from functools import cache
+
+from runner.tools import BUILD, ROOT, run
+
+PYTHON = ROOT / "build/tools/python/bin/python"
+SITE = BUILD / "python/site"
+LOCK = threading.Lock()
+
+
+@cache
+def install():
+    shutil.rmtree(BUILD / "python", ignore_errors=True)
+    pip = [PYTHON, "-m", "pip", "--disable-pip-version-check"]
+    run(*pip, "wheel", "--no-index", "--no-build-isolation", "--wheel-dir", BUILD / "python/wheel", ROOT)
+    (wheel,) = BUILD.glob("python/wheel/gcnc-*-py3-none-linux_*.whl")
+    run(*pip, "install", "--no-index", "--target", SITE, wheel)
+
+
+def run_python(work, *arguments):
+    with LOCK:
+        install()
+    environment = os.environ | {"PYTHONPATH": f"{SITE}:{ROOT}/examples", "TRITON_CACHE_DIR": str(work / "cache")}
+    return run(PYTHON, "-B", *arguments, env=environment, cwd=work)
+
+
+def test_the_numpy_example(work):
+    assert "axpy is right" in run_python(work, ROOT / "examples/simulate.py")
+
+
+def test_the_package(work):
+    run_python(work, ROOT / "tests/integrations/programs/package.py")
+
+
+def test_the_triton_example(work):
+    assert run_python(work, ROOT / "examples/triton_kernels.py").count("are right") == 2
+
+
+def test_triton_caches_each_compiler_apart(work):
+    run_python(work, ROOT / "tests/integrations/programs/triton_cache.py")
+
+
+def test_the_compiler_class_for_tinygrad(work):
+    run_python(work, ROOT / "tests/integrations/programs/tinygrad_class.py")
