@@ -8,7 +8,9 @@ from runner.elf import Elf
 from runner.tools import GCNC, ROOT, attempt, run, run_quietly
 
 EXAMPLE = ROOT / "examples/mandelbrot.ll"
-GOOD = "define amdgpu_kernel void @good{0}(ptr addrspace(1) %p) {{\n  store i32 {0}, ptr addrspace(1) %p\n  ret void\n}}\n"
+GOOD = (
+    "define amdgpu_kernel void @good{0}(ptr addrspace(1) %p) {{\n  store i32 {0}, ptr addrspace(1) %p\n  ret void\n}}\n"
+)
 BAD = "define amdgpu_kernel void @bad{0}() {{\n  call void @llvm.amdgcn.s.sleep(i32 %missing{0})\n  ret void\n}}\n"
 
 
@@ -66,7 +68,9 @@ def test_functions_must_agree_on_xnack(work):
 def test_the_command_lines_of_other_tools(work):
     run("llvm-as-22", EXAMPLE, "-o", work / "in.bc")
     julia = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -mattr=+sramecc,-wavefrontsize32,+wavefrontsize64"
-    assert not run_quietly(GCNC, "in.bc", *julia.split(), "--relocation-model=pic", "-filetype=obj", "-o", "j.o", cwd=work)
+    assert not run_quietly(
+        GCNC, "in.bc", *julia.split(), "--relocation-model=pic", "-filetype=obj", "-o", "j.o", cwd=work
+    )
     assert Elf(work / "j.o").flags == 0xD4C
     run_quietly(GCNC, "-O2", "-mcpu=gfx1100", "-mattr=", "-x86-asm-syntax=intel", "-o", "e.s", "in.bc", cwd=work)
     assert "mandelbrot:" in (work / "e.s").read_text()

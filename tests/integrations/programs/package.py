@@ -43,7 +43,9 @@ class Package(unittest.TestCase):
         (reported,) = json.loads(code.report)["functions"]
         for field, value in code.functions["store"]._asdict().items():
             expected = reported[field]
-            self.assertEqual(value, expected if not isinstance(expected, dict) else tuple(expected[key] for key in value._fields))
+            self.assertEqual(
+                value, expected if not isinstance(expected, dict) else tuple(expected[key] for key in value._fields)
+            )
         self.assertEqual(reported["wave_size"], 64)
         self.assertIn(b".AMDGPU.config", gcnc.compile(STORE, "gfx900", triple="amdgcn", format="asm").data)
 
