@@ -46,6 +46,7 @@ static const Pass passes[] = {
     {"waterfalls", .on_ir = build_waterfalls},
     {"narrow", .on_ir = narrow_values},
     {"addresses", .on_ir = shape_addresses},
+    {"products", .on_ir = reduce_products},
     {"sink", .on_ir = sink_values},
     {"merge", .on_ir = merge_accesses},
     {"hoist", .on_ir = hoist_invariants},

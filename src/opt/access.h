@@ -42,6 +42,13 @@ static inline bool is_launch_pointer(const Function *function, Value base)
             node->immediate == INPUT_DISPATCH_POINTER);
 }
 
+/* Whether a block can use another's values without taking them out of a loop, which might need a LEAVE_LOOP. */
+static inline bool is_visible_from(const Function *function, BlockId home, BlockId block)
+{
+    BlockId loop = block_at(function, home)->place.loop;
+    return dominates(function, home, block) && (!loop || loop_contains(function, loop, block));
+}
+
 static inline unsigned loop_depth_of(const Function *function, Value value)
 {
     return block_at(function, node_at(function, value)->block)->place.loop_depth;

@@ -242,13 +242,11 @@ static void make_root(Shaper *shaper, const Member *member, Reach reach)
     family->root_constant = member->constant - sign_extend(removed, type_bits(type_of(function, root)));
 }
 
-/* A value may leave a divergent loop only through a LEAVE_LOOP. */
-static bool is_usable(const Function *function, const Family *family, BlockId block)
+static bool has_usable_root(const Function *function, const Family *family, BlockId block)
 {
-    BlockId loop = block_at(function, family->home)->place.loop;
-    return family->root && dominates(function, family->home, block) &&
-           (!loop || loop_contains(function, loop, block)) &&
-           (node_at(function, family->root)->block || properties_of(node_at(function, family->root)) & FLOATS);
+    const Node *root = node_at(function, family->root);
+    return family->root && is_visible_from(function, family->home, block) &&
+           (root->block || properties_of(root) & FLOATS);
 }
 
 /* The family's constants are cut into stretches that one base each can reach. */
@@ -278,7 +276,7 @@ static void shape_member(Shaper *shaper, const Member *member)
     Reach reach = reach_of(shaper, node_at(function, member->access));
     bool is_cautious = needs_valid_base(function->target, node_at(function, member->access)->access.space);
     shaper->simplifier->builder = builder_before(function, member->access);
-    if (!is_usable(function, family, shaper->simplifier->builder.block) ||
+    if (!has_usable_root(function, family, shaper->simplifier->builder.block) ||
         (is_cautious && !is_within(reach, member->constant - family->root_constant)))
         make_root(shaper, member, reach);
     int64_t offset = member->constant - family->root_constant;

@@ -48,6 +48,9 @@ void combine_atomics(Function *function);
  * a global base is a uniform address plus the ZEXT of a divergent offset. */
 void shape_addresses(Function *function);
 
+/* A product that differs from an earlier one by a multiple of a factor becomes a sum. */
+void reduce_products(Function *function);
+
 /* Values move into the branches that use them, and the loads of a kernel's arguments to its entry. */
 void sink_values(Function *function);
 

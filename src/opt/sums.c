@@ -138,6 +138,20 @@ void find_sum(Simplifier *simplifier, Value value, Opening opening, Sum *sum)
     sum->terms[0] = whole;
 }
 
+Value peel_constant(Simplifier *simplifier, Value value, int64_t *peeled)
+{
+    const Function *function = simplifier->builder.function;
+    unsigned operation = operation_of(function, value);
+    uint64_t factor;
+    *peeled = 0;
+    if ((operation != IR_ADD && operation != IR_OR) ||
+        operation_of(function, operand(function, value, 1)) != IR_CONSTANT ||
+        !linear_operation(simplifier, value, NOT_EXTENDED, &factor))
+        return value;
+    *peeled = (int64_t)extended_constant(node_at(function, operand(function, value, 1)), NOT_EXTENDED);
+    return operand(function, value, 0);
+}
+
 uint64_t hash_terms(const Sum *sum)
 {
     uint64_t hash = 0;

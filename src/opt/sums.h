@@ -28,6 +28,9 @@ typedef enum {
 /* What is too long or too deep stays one term. */
 void find_sum(Simplifier *simplifier, Value value, Opening opening, Sum *sum);
 
+/* The value without the constant that its last operation adds, if it adds one. */
+Value peel_constant(Simplifier *simplifier, Value value, int64_t *peeled);
+
 uint64_t hash_terms(const Sum *sum);
 bool has_terms(const Sum *sum, const Term *terms, uint32_t count);
 
