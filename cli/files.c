@@ -93,8 +93,9 @@ static bool write_all(int file, const char *bytes, size_t size)
 static bool replace_file(const char *path, const void *bytes, size_t size)
 {
     const char *slash = strrchr(path, '/');
-    char temporary[PATH_MAX + 32];
-    snprintf(temporary, sizeof temporary, "%.*s.gcnc-%d", slash ? (int)(slash + 1 - path) : 0, path, getpid());
+    char temporary[PATH_MAX + 64]; /* containers repeat process ids, but the stack's address is random */
+    snprintf(temporary, sizeof temporary, "%.*s.gcnc-%d-%p", slash ? (int)(slash + 1 - path) : 0, path, getpid(),
+             (void *)temporary);
     int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL, 0666);
     if (file < 0)
         return false;

@@ -120,7 +120,7 @@ static Plan ask_for_plan(Job command)
     question[1] = "-###";
     memcpy(question + 2, command + 1, (count - 1) * sizeof(char *));
     Input answer;
-    return run(question, STDERR_FILENO, &answer) == 0 && !strstr(answer.bytes, "error: ") ? parse_plan(answer) : (Plan){0};
+    return run(question, STDERR_FILENO, &answer) == 0 ? parse_plan(answer) : (Plan){0};
 }
 
 /* The word that asks for GPU code, or NULL. */
@@ -136,14 +136,15 @@ static char **find_code_request(Job job)
 /* Whether all that the job does is to turn this object into a code object. */
 static bool links_only(Job job, const char *object)
 {
-    if (!job[0] || !strstr(job[0], "lld") || !find_word(job, object) || !find_word(job, "-shared") || !value_of(job, "-o"))
+    if (!job[0] || !strstr(job[0], "lld") || !find_word(job, object) || !find_word(job, "-shared") ||
+        !value_of(job, "-o"))
         return false;
     for (char **word = job + 1; *word; word++) {
         if (word[1] && (strcmp(*word, "-flavor") == 0 || strcmp(*word, "-m") == 0 || strcmp(*word, "-o") == 0))
             word++;
-        else if (!(strcmp(*word, object) == 0 || strcmp(*word, "-shared") == 0 || strcmp(*word, "--no-undefined") == 0 ||
-                   strstr(*word, "-whole-archive") || starts_with(*word, "-plugin-opt") || starts_with(*word, "--lto") ||
-                   starts_with(*word, "-L")))
+        else if (!(strcmp(*word, object) == 0 || strcmp(*word, "-shared") == 0 ||
+                   strcmp(*word, "--no-undefined") == 0 || strstr(*word, "-whole-archive") ||
+                   starts_with(*word, "-plugin-opt") || starts_with(*word, "--lto") || starts_with(*word, "-L")))
             return false;
     }
     return true;
@@ -240,8 +241,9 @@ int main(int count, char **words)
     Job command = words + (count > 0);
     if (count < 2 || command[0][0] == '-') {
         bool wants_version = count == 2 && strcmp(command[0], "--version") == 0;
-        puts(wants_version ? "gcnc-clang " GCNC_VERSION
-                           : "usage: gcnc-clang CLANG [ARGUMENT...]\n\nRuns clang with gcnc as its back end for AMD GPUs.");
+        puts(wants_version
+                 ? "gcnc-clang " GCNC_VERSION
+                 : "usage: gcnc-clang CLANG [ARGUMENT...]\n\nRuns clang with gcnc as its back end for AMD GPUs.");
         return wants_version || find_word(command, "--help") ? 0 : 1;
     }
     make_temporary_folder();

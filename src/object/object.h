@@ -95,7 +95,7 @@ static inline bool is_listed(const ObjectSymbol *symbol)
 SectionId find_section(Object *object, String name, uint32_t type, uint64_t flags);
 
 /* The piece stays where it is until the next is added. */
-Piece *add_piece(Object *object, SectionId section, uint32_t alignment, String contents);
+Piece *add_piece(Object *object, SectionId id, uint32_t alignment, String contents);
 
 /* Adds a symbol that the module does not have, to name the piece that was added last. */
 SymbolId name_last_piece(Object *object, ObjectSymbol symbol);

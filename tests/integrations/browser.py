@@ -18,7 +18,8 @@ onload = () => {
   const seen = {
     width: box.width, height: box.height, peak: height(fullest), row: document.querySelector(":target").textContent,
     steps: document.querySelectorAll(".step").length, marks: document.querySelectorAll("rect.mark").length,
-    overflows: document.documentElement.scrollWidth > innerWidth, loads: performance.getEntriesByType("resource").length,
+    overflows: document.documentElement.scrollWidth > innerWidth,
+    loads: performance.getEntriesByType("resource").length,
   };
   document.body.innerHTML = "<pre id=seen></pre>";
   document.getElementById("seen").textContent = JSON.stringify(seen);
