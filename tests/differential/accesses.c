@@ -1,0 +1,162 @@
+/* Loads, stores, atomics and copies. Work-items only meet in memory where the order among them is fixed. */
+#include "generator.h"
+
+typedef struct {
+    Text pointer; /* with its type */
+    unsigned alignment;
+} Place;
+
+static Place pick_place(Generator *generator, Entry base, unsigned size, unsigned alignment)
+{
+    Text index = pick_index(generator, (PAD_BYTES - size) / alignment + 1), spelled = spell(generator, base.type);
+    Text address =
+        DEFINE_ADDRESS(generator, base.type, "getelementptr %s[%u x i8], %s %s, i32 %s",
+                       ONE_OF(generator, "", "inbounds ", "inbounds nuw "), alignment, spelled, base.name, index);
+    return (Place){format(generator, "%s %s", spelled, address), alignment};
+}
+
+static Place pick_any_place(Generator *generator, unsigned size)
+{
+    unsigned natural = MINIMUM(size & -size, 16),
+             alignment = chance(generator, 70) ? natural : ONE_OF(generator, 1u, 2, 4, 8, 16);
+    return pick_place(generator, pick_pointer(generator), size, alignment);
+}
+
+static Text random_synchronisation(Generator *generator)
+{
+    Text scope =
+        ONE_OF(generator, "", "syncscope(\"agent\") ", "syncscope(\"workgroup\") ", "syncscope(\"wavefront\") ");
+    return format(generator, "%s%s", scope, ONE_OF(generator, "monotonic", "monotonic", "seq_cst"));
+}
+
+static Text random_atomic(Generator *generator, Type type)
+{
+    if (is_floating(type))
+        return ONE_OF(generator, "fadd", "fadd", "fsub", "fmax", "fmin", "xchg");
+    return ONE_OF(generator, "add", "add", "sub", "and", "or", "xor", "max", "min", "umax", "umin", "xchg", "nand",
+                  "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat");
+}
+
+static void make_atomic(Generator *generator, Type type, Place place)
+{
+    Text value = pick(generator, type), spelled = spell(generator, type), order = random_synchronisation(generator),
+         old;
+    if (is_floating(type) || chance(generator, 80)) {
+        old = DEFINE(generator, type, "atomicrmw %s %s, %s %s %s", random_atomic(generator, type), place.pointer,
+                     spelled, value, order);
+    } else {
+        Text expected = chance(generator, 50) ? pick(generator, type)
+                                              : DEFINE(generator, type, "load %s, %s", spelled, place.pointer);
+        Text pair_type = format(generator, "{ %s, i1 }", spelled);
+        Text pair = define_as(generator, 'v', pair_type, "cmpxchg %s, %s %s, %s %s %s monotonic", place.pointer,
+                              spelled, expected, spelled, value, order);
+        offer(generator, TYPE_I1, DEFINE(generator, TYPE_I1, "extractvalue %s %s, 1", pair_type, pair));
+        old = DEFINE(generator, type, "extractvalue %s %s, 0", pair_type, pair);
+    }
+    if (chance(generator, 60))
+        offer(generator, type, old);
+}
+
+static void make_block_move(Generator *generator)
+{
+    unsigned size = 1 + below(generator, PAD_BYTES - 16);
+    Text length = chance(generator, 70) ? format(generator, "%u", size) : pick_index(generator, size);
+    Place to = pick_any_place(generator, size);
+    int split = (int)(strrchr(to.pointer, ' ') - to.pointer);
+    Text target = format(generator, "%.*s align %u%s", split, to.pointer, to.alignment, to.pointer + split);
+    if (chance(generator, 30))
+        add_line(generator, "  call void @llvm.memset(%s, i8 %s, i32 %s, i1 false)", target, pick(generator, TYPE_I8),
+                 length);
+    else if (chance(generator, 50))
+        add_line(generator, "  call void @llvm.memcpy(%s, ptr addrspace(1) align 16 %%in, i32 %s, i1 false)", target,
+                 length);
+    else
+        add_line(generator, "  call void @llvm.memmove(%s, %s, i32 %s, i1 false)", target,
+                 pick_any_place(generator, size).pointer, length);
+}
+
+static void load_from_table(Generator *generator)
+{
+    Type type = ONE_OF(generator, TYPE_I32, TYPE_I32, TYPE_I64, has(generator, WITH_NARROW) ? TYPE_I8 : TYPE_I32);
+    Text index = pick_index(generator, 8), spelled = spell(generator, type);
+    Text address = DEFINE_ADDRESS(generator, pointer_type(SPACE_CONSTANT),
+                                  "getelementptr %s, ptr addrspace(4) @table, i32 %s", spelled, index);
+    offer(generator, type, DEFINE(generator, type, "load %s, ptr addrspace(4) %s", spelled, address));
+}
+
+void make_access(Generator *generator)
+{
+    Type type = random_type(generator);
+    if (!is_storable(type) || type_bits(type) > 8 * PAD_BYTES)
+        type = TYPE_I32;
+    unsigned size = type_bits(type) / 8, choice = below(generator, 20);
+    Text qualifier = chance(generator, 8) ? "volatile " : "", spelled = spell(generator, type);
+    if (choice == 0) {
+        make_block_move(generator);
+    } else if (choice == 1) {
+        load_from_table(generator);
+    } else if (choice < 8 && has(generator, WITH_ATOMICS) && !vector_lanes(type) && is_power_of_two(size) &&
+               size <= 8) {
+        make_atomic(generator, type, pick_place(generator, pick_pointer(generator), size, size));
+    } else if (choice % 2) {
+        Place place = pick_any_place(generator, size);
+        offer(generator, type,
+              DEFINE(generator, type, "load %s%s, %s, align %u", qualifier, spelled, place.pointer, place.alignment));
+    } else {
+        Place place = pick_any_place(generator, size);
+        /* A float that was computed may be a NaN, whose bits an integer load would not know. */
+        Text value =
+            is_floating(type) && chance(generator, 80) ? load_input(generator, type, "") : pick(generator, type);
+        add_line(generator, "  store %s%s %s, %s, align %u", qualifier, spelled, value, place.pointer, place.alignment);
+    }
+}
+
+void make_pointer(Generator *generator)
+{
+    Entry first = pick_pointer(generator);
+    Type flat = pointer_type(SPACE_FLAT);
+    Text spelled = spell(generator, first.type);
+    if (first.type != flat && has(generator, WITH_FLAT) && chance(generator, 60)) {
+        offer(generator, flat, DEFINE(generator, flat, "addrspacecast %s %s to ptr", spelled, first.name));
+        return;
+    }
+    Text second = pick_variable(generator, first.type), condition = pick_variable(generator, TYPE_I1);
+    offer(generator, first.type,
+          DEFINE(generator, first.type, "select i1 %s, %s %s, %s %s", condition, spelled, first.name, spelled, second));
+}
+
+/* Each statement has a cell of its own for each wave, at an address that is the same in all lanes. */
+static Text shared_cell(Generator *generator)
+{
+    generator->shared_offset = (generator->shared_offset + 8) % (SLAB_BYTES / 2);
+    return define_as(generator, 'k', "ptr addrspace(1)", "getelementptr inbounds i8, ptr addrspace(1) %%cells, i64 %u",
+                     generator->shared_offset);
+}
+
+void make_shared_access(Generator *generator)
+{
+    Type type = chance(generator, 70) ? TYPE_I32 : TYPE_I64;
+    unsigned choice = below(generator, 3);
+    if (choice == 0 && !generator->depth && !generator->has_returned) {
+        Text value = pick_variable(generator, TYPE_I32);
+        offer(generator, TYPE_I32,
+              DEFINE(generator, TYPE_I32, "call i32 @exchange(i32 %%item, i32 %s, i32 %u)", value,
+                     below(generator, MOST_ITEMS)));
+        return;
+    }
+    Text value = pick(generator, type), cell = shared_cell(generator), spelled = spell(generator, type);
+    if (choice == 1 && has(generator, WITH_ATOMICS)) {
+        Text operation = ONE_OF(generator, "add", "add", "sub", "and", "or", "xor", "max", "umin");
+        Text old = DEFINE(generator, type, "atomicrmw %s ptr addrspace(1) %s, %s %s syncscope(\"agent\") monotonic",
+                          operation, cell, spelled, value);
+        if (chance(generator, 60))
+            offer(generator, type, old);
+        return;
+    }
+    /* The first load could be a scalar one, and the second cannot. */
+    offer(generator, type, DEFINE(generator, type, "load %s, ptr addrspace(1) %s", spelled, cell));
+    Text uniform =
+        define_as(generator, 'k', spelled, "call %s @llvm.amdgcn.readfirstlane(%s %s)", spelled, spelled, value);
+    add_line(generator, "  store %s %s, ptr addrspace(1) %s", spelled, uniform, cell);
+    offer(generator, TYPE_I32, DEFINE(generator, TYPE_I32, "load i32, ptr addrspace(1) %s", cell));
+}

@@ -1,0 +1,12 @@
+# Random programs, on an interpreter and on the simulator. `make fuzz` is the long run.
+$(BUILD)/differential: $(call objects,tests/differential) $(BUILD)/simulator.a $(BUILD)/internal.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) $(INCOMPLETE) $^ $(LDLIBS) -o $@
+
+unit-tests: $(BUILD)/differential
+
+fuzz: $(BUILD)/differential
+	$< --count 120000 --folder $(BUILD)/findings
+	tests/fuzz/run text
+	tests/fuzz/run bitcode
+
+.PHONY: fuzz
