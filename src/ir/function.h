@@ -101,6 +101,7 @@ typedef struct {
     bool is_legal;
     uint32_t frame_bytes, frame_alignment; /* of the stack slots */
     uint32_t lds_bytes;                    /* that its variables take, and those of what it calls */
+    uint32_t implied_inputs;               /* a bit for each Input that it needs although no node names it */
     Buffer *explanation;                   /* for --explain, or NULL */
 } Function;
 static_assert(IR_FIRST_MACHINE <= 128, "operations_seen has a bit for each");

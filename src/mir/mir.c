@@ -10,6 +10,7 @@ MirFunction *mir_create(const Function *function)
     mir->target = function->target;
     mir->arena = arena;
     mir->scratch = function->scratch;
+    mir->resources.inputs = function->implied_inputs;
     VECTOR_RESERVE(arena, &mir->units, function->nodes.count + function->nodes.count / 2 + 16);
     VECTOR_PUSH(arena, &mir->units, (Unit){0});
     VECTOR_RESERVE(arena, &mir->blocks, function->blocks.count);

@@ -1,6 +1,7 @@
 /* Questions about memory accesses in the legal form. */
 #pragma once
 
+#include "ir/layout.h"
 #include "opt/build.h"
 
 /* A constant address has the base 0 of its type. */
@@ -40,6 +41,11 @@ static inline bool is_launch_pointer(const Function *function, Value base)
     return node->operation == IR_INPUT &&
            (node->immediate == INPUT_ARGUMENT_POINTER || node->immediate == INPUT_HIDDEN_ARGUMENT_POINTER ||
             node->immediate == INPUT_DISPATCH_POINTER);
+}
+
+static inline KernelLayout argument_layout_of(const Function *function)
+{
+    return lay_out_kernel_arguments(function->module, function->signature, function->target->system, function->scratch);
 }
 
 /* Whether a block can use another's values without taking them out of a loop, which might need a LEAVE_LOOP. */

@@ -293,8 +293,23 @@ static void shape_member(Shaper *shaper, const Member *member)
     remove_if_dead(function, old);
 }
 
+/* A kernel's hidden arguments follow its own, so one base serves both. */
+static void rebase_hidden_arguments(Function *function)
+{
+    Value hidden = floating_value(function, IR_INPUT, TYPE_I64, INPUT_HIDDEN_ARGUMENT_POINTER);
+    if (!node_at(function, hidden)->uses)
+        return;
+    function->implied_inputs |= 1u << INPUT_HIDDEN_ARGUMENT_POINTER;
+    Builder builder = builder_before(function, block_at(function, ENTRY_BLOCK)->first);
+    Value segment = floating_value(function, IR_INPUT, TYPE_I64, INPUT_ARGUMENT_POINTER);
+    Value offset = constant(function, TYPE_I64, argument_layout_of(function).hidden_offset);
+    replace_value(function, hidden, BUILD(&builder, IR_ADD, TYPE_I64, segment, offset));
+}
+
 void shape_addresses(Function *function)
 {
+    if (is_kernel(function))
+        rebase_hidden_arguments(function);
     Shaper shaper = {.function = function, .simplifier = simplifier_create(function)};
     FOR_EACH_BLOCK (block, function)
         FOR_EACH_VALUE (value, function, block)

@@ -42,6 +42,7 @@ typedef struct {
     KeyedVector sorted;
     IntegerMap groups;
     uint32_t stretch; /* counts the barriers, so that groups do not cross them */
+    uint32_t argument_bytes;
 } Merger;
 
 /* Accesses that become one, in the order of their offsets. */
@@ -422,7 +423,9 @@ static void build_merged(Merger *merger, const Run *run, Address address, int64_
 /* The end of the furthest load that lies close after the run's start: nothing between the two can be unmapped. */
 static int64_t readable_end_after(const Merger *merger, const Keyed *next, const Keyed *end, int64_t start)
 {
-    int64_t readable = start;
+    const Node *base = node_at(merger->function, access_at(merger, next->index)->address.base);
+    bool is_argument = base->operation == IR_INPUT && base->immediate == INPUT_ARGUMENT_POINTER;
+    int64_t readable = is_argument ? merger->argument_bytes : start;
     for (; next < end; next++) {
         const Access *access = access_at(merger, next->index);
         if (access->address.offset < start + 2 * WIDEST_SCALAR)
@@ -548,9 +551,18 @@ static bool merge_in_block(Merger *merger, BlockId block, bool makes_pairs)
     return has_lds;
 }
 
+static uint32_t size_of_arguments(const Function *function)
+{
+    KernelLayout layout = argument_layout_of(function);
+    uint32_t hidden_bytes = function->attributes->hidden_argument_bytes;
+    bool has_hidden = hidden_bytes && function->implied_inputs >> INPUT_HIDDEN_ARGUMENT_POINTER & 1;
+    return has_hidden ? layout.hidden_offset + hidden_bytes : layout.explicit_end;
+}
+
 void merge_accesses(Function *function)
 {
     Merger merger = {.function = function, .simplifier = simplifier_create(function)};
+    merger.argument_bytes = is_kernel(function) ? size_of_arguments(function) : 0;
     FOR_EACH_BLOCK (block, function)
         if (merge_in_block(&merger, block, false) && target_has(function->target, FEATURE_LDS_PAIRS))
             merge_in_block(&merger, block, true);

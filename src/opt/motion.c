@@ -147,7 +147,9 @@ void sink_values(Function *function)
 
 typedef struct {
     Function *function;
-    int (*added)[2]; /* by outermost loop: the scalar and vector registers that now stay live through it */
+    int (*added)[2];     /* by outermost loop: the scalar and vector registers that now stay live through it */
+    uint64_t *addresses; /* a bit for each value that an access takes as one */
+    uint32_t known_count;
 } Hoisting;
 
 /* The outermost loop around the value in which no operand changes, or 0. */
@@ -164,9 +166,15 @@ static BlockId outermost_invariant_loop(const Function *function, Value value)
 }
 
 /* These become part of the instructions that use them. */
-static bool takes_no_register(const Function *function, Value value)
+static bool takes_no_register(const Hoisting *hoisting, Value value)
 {
+    const Function *function = hoisting->function;
     switch (operation_of(function, value)) {
+    case IR_ADD:
+        return value < hoisting->known_count && bit_test(hoisting->addresses, value) &&
+               (operation_of(function, operand(function, value, 1)) == IR_CONSTANT ||
+                operation_of(function, operand(function, value, 1)) == IR_ZEXT);
+    case IR_ZEXT: return type_of(function, value) == TYPE_I64;
     case IR_EXTRACT:
     case IR_BITCAST:
     case IR_NARROW:
@@ -191,7 +199,7 @@ static void hoist_value(Hoisting *hoisting, Value value)
         nest = block_at(function, nest)->place.outer_loop;
     bool is_vector = node->is_divergent && node->type != TYPE_I1;
     int *added = &hoisting->added[nest][is_vector];
-    int growth = takes_no_register(function, value)
+    int growth = takes_no_register(hoisting, value)
                      ? 0
                      : (int)register_count(node->type) - (int)registers_freed_by(function, value);
     if (growth > 0 && *added + growth > (is_vector ? MOST_HOISTED_VGPRS : MOST_HOISTED_SGPRS))
@@ -204,8 +212,12 @@ static void hoist_value(Hoisting *hoisting, Value value)
 void hoist_invariants(Function *function)
 {
     Simplifier *simplifier = simplifier_create(function);
-    Hoisting hoisting = {function,
-                         arena_allocate_zeros(function->scratch, function->blocks.count * sizeof *hoisting.added)};
+    Hoisting hoisting = {.function = function, .known_count = function->nodes.count};
+    hoisting.added = arena_allocate_zeros(function->scratch, function->blocks.count * sizeof *hoisting.added);
+    hoisting.addresses = NEW_ZEROS(function->scratch, uint64_t, hoisting.known_count / 64 + 1);
+    for (Value value = 1; value < hoisting.known_count; value++)
+        if (is_access(operation_of(function, value)) && node_at(function, value)->block)
+            bit_set(hoisting.addresses, operand(function, value, 0));
     FOR_EACH_BLOCK (block, function) {
         bool is_in_loop = block_at(function, block)->place.loop != 0;
         FOR_EACH_VALUE (value, function, block) {
