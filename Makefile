@@ -37,7 +37,7 @@ $(BUILD)/internal.a: $(call objects,$(COMPILER_FOLDERS))
 
 # The compiler as one object, optimised as a whole, in which only the names of gcnc.h are global.
 $(BUILD)/objects/gcnc.o: $(BUILD)/internal.a
-	$(CC) $(ALL_CFLAGS) $(if $(findstring -flto,$(CFLAGS)),-flinker-output=nolto-rel) -r -nostdlib -u gcnc_compile $< -o $@
+	$(CC) $(CFLAGS) -fPIC $(if $(findstring -flto,$(CFLAGS)),-w -flinker-output=nolto-rel) -r -nostdlib -u gcnc_compile $< -o $@
 	$(OBJCOPY) --localize-hidden $@
 
 $(BUILD)/libgcnc.a: $(BUILD)/objects/gcnc.o
