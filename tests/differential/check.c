@@ -106,7 +106,7 @@ static Finding compile(Checker *checker, const char *program, const Setting *set
     set_time_limit(TIME_LIMIT_S);
     const gcnc_result *result = gcnc_compile(program, strlen(program), &options);
     set_time_limit(0);
-    Finding finding = {VERDICT_AGREES};
+    Finding finding = {.verdict = VERDICT_AGREES};
     if (result->error)
         finding =
             finding_of(result->error->is_internal ? VERDICT_CRASHED : VERDICT_REFUSED, "%s", result->error->message);
@@ -133,7 +133,7 @@ static Finding compile_with_llc(Checker *checker, const char *program, const Set
     is_compiled &= pread(file, buffer_extend(code, size), size, 0) == (ssize_t)size;
     close(file);
     unlink(path);
-    return is_compiled ? (Finding){VERDICT_AGREES} : finding_of(VERDICT_REFUSED, "llc fails");
+    return is_compiled ? (Finding){.verdict = VERDICT_AGREES} : finding_of(VERDICT_REFUSED, "llc fails");
 }
 
 static Finding run_code(Checker *checker, const Buffer *code, const Setting *setting, const Interpretation *expected)
@@ -165,7 +165,7 @@ static Finding run_code(Checker *checker, const Buffer *code, const Setting *set
         return finding_of(VERDICT_FAULTED, "%s", simulator_messages(checker->simulator));
     uint32_t offset = find_difference(&expected->output, checker->output), wanted, found;
     if (offset == OUTPUT_BYTES)
-        return (Finding){VERDICT_AGREES};
+        return (Finding){.verdict = VERDICT_AGREES};
     offset -= offset % sizeof wanted;
     memcpy(&wanted, expected->output.bytes + offset, sizeof wanted);
     memcpy(&found, checker->output + offset, sizeof found);

@@ -74,10 +74,10 @@ static inline bool chance(Generator *generator, unsigned percent)
     return below(generator, 100) < percent;
 }
 
-#define ONE_OF(generator, ...)                     \
-    ((__typeof__(FIRST_OF(__VA_ARGS__, 0) + 0)[]){ \
-        __VA_ARGS__}[below(generator, COUNT_OF(((__typeof__(FIRST_OF(__VA_ARGS__, 0) + 0)[]){__VA_ARGS__})))])
-#define FIRST_OF(first, ...) first
+/* The comma operator turns a string into a pointer. */
+#define TYPE_OF_FIRST(first, ...) __typeof__((void)0, first)
+#define LIST_OF(...) ((TYPE_OF_FIRST(__VA_ARGS__, 0)[]){__VA_ARGS__})
+#define ONE_OF(generator, ...) (LIST_OF(__VA_ARGS__)[below(generator, COUNT_OF(LIST_OF(__VA_ARGS__)))])
 
 static inline bool has(const Generator *generator, unsigned ingredients)
 {

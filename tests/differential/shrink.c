@@ -137,7 +137,7 @@ static uint32_t count_branches(const Lines *lines, String label)
     return count;
 }
 
-/* Drops blocks that nothing leads to, and joins a block to the one before if only that leads to it. */
+/* Drops blocks that no other leads to, and joins a block to the one before if only that leads to it. */
 static void sweep_blocks(Shrinker *shrinker)
 {
     Lines *lines = &shrinker->edited;
@@ -150,7 +150,7 @@ static void sweep_blocks(Shrinker *shrinker)
         bool has_phi = false;
         for (uint32_t j = i; j < end; j++)
             has_phi |= strstr(lines->items[j], " = phi ") != NULL;
-        if (!branches) {
+        if (branches == count_branches(&(Lines){lines->items + i, end - i, 0}, label)) {
             while (end > i)
                 lines->items[--end] = "";
             drop_incoming(shrinker, label, NULL);

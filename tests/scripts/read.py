@@ -21,6 +21,7 @@ def test_variants(work):
     text = SAMPLE.read_bytes()
     variants = {
         "crlf": text.replace(b"\n", b"\r\n"),
+        "cr": text.replace(b"\n", b"\r"),
         "mark": b"\xef\xbb\xbf" + text,
         "unterminated": text.rstrip(),
         "latin": text.replace(b"\n", b" ; caf\xe9 \0 }\n"),

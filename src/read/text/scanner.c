@@ -11,8 +11,10 @@ const uint8_t character_classes[256] = {
 static const char *skip_comment(const char *at, const char *end)
 {
     if (*at == ';') {
-        const char *newline = memchr(at, '\n', (size_t)(end - at));
-        return newline ? newline : end;
+        do
+            at += 1 + strcspn(at + 1, "\r\n");
+        while (!*at && at != end);
+        return at;
     }
     const char *close = at[1] == '*' ? strstr(at + 2, "*/") : NULL;
     return close ? close + 2 : at;
@@ -119,7 +121,9 @@ void skip_brackets(Scanner *scanner)
             at = find_closing_quote(scanner, at) + 1;
         } else if (*at == ';' || *at == '/') {
             const char *after = skip_comment(at, scanner->end);
-            at = MAXIMUM(after, at + 1);
+            if (after == at)
+                REFUSE_AT(scanner, (Location)(at - scanner->start) + 1, "this '/' starts no comment that ends");
+            at = after;
         } else {
             depth += (*at == opening) - (*at == closing);
             at++;
