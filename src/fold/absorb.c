@@ -141,9 +141,7 @@ static bool absorb_lane_move(Instruction *user, unsigned index, const Instructio
         return false;
     if (index) {
         user->opcode = description->swapped;
-        Operand other = user->sources[0];
-        user->sources[0] = user->sources[1];
-        user->sources[1] = other;
+        trade_sources(user);
     }
     user->sources[0].value = move->sources[0].value;
     user->encoding = move->encoding;

@@ -55,6 +55,11 @@ static Copy *find_copy(Copier *copier, CopyRequest request)
     return is_inside(mir, copy->loop, copier->block) || (is_recent && !enters_loop) ? copy : NULL;
 }
 
+bool has_copy(Copier *copier, CopyRequest request)
+{
+    return find_copy(copier, request);
+}
+
 static BlockId home_of(const Copier *copier, Operand source)
 {
     BlockId home = 0;
@@ -87,11 +92,10 @@ unsigned copy_cost(Copier *copier, CopyRequest request)
 {
     if (find_copy(copier, request))
         return 1;
-    uint8_t *count;
     bool is_long =
         is_constant(request.source) && !is_inline_constant(copier->mir->target, HOLDS_B32, request.source.value);
-    unsigned cost = request.size * (WORD_COST + ISSUE_COST + (is_vector(request) ? 2 : 0)) + (is_long ? WORD_COST : 0);
-    return loop_to_leave(copier, request, &count) ? cost - 1 : cost;
+    return request.size * (WORD_COST + ISSUE_COST + (is_vector(request) ? 2 : 0)) + (is_long ? WORD_COST : 0);
+    
 }
 
 /* The value is the same in all lanes, or selection would not have asked for it in an SGPR. */

@@ -32,6 +32,8 @@ typedef struct {
     uint8_t (*hoisted)[2]; /* likewise, by outermost loop */
 } Copier;
 
+bool has_copy(Copier *copier, CopyRequest request);
+
 /* Next to nothing if the copy is there already. */
 unsigned copy_cost(Copier *copier, CopyRequest request);
 

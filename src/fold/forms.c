@@ -132,7 +132,7 @@ static void propose(const Target *target, const Instruction *form, Choice *best)
         *best = (Choice){*form, cost, legality};
 }
 
-static void trade_sources(Instruction *form)
+void trade_sources(Instruction *form)
 {
     Operand first = form->sources[0];
     form->sources[0] = form->sources[1];
@@ -225,6 +225,16 @@ static void propose_negated(const Target *target, const Instruction *instruction
     propose(target, &form, best);
 }
 
+bool has_inline_relative(const Target *target, const Instruction *instruction, unsigned index)
+{
+    const OperandDescription *source = &describe(instruction->opcode)->sources[index];
+    uint64_t bits = constant_bits(instruction, instruction->sources[index]);
+    if (source->modifiers)
+        return is_inline_constant(target, source->type, bits ^ UINT64_C(1) << (bits_held(source->type) - 1));
+    return instruction->source_count == 2 &&
+           (is_inline_constant(target, source->type, ~bits) || is_inline_constant(target, source->type, -bits));
+}
+
 /* An instruction that has no op_sel may reach a high half through SDWA. */
 static void propose_sdwa_halves(const Target *target, const Instruction *instruction, Choice *best)
 {
@@ -255,8 +265,8 @@ void choose_form(const Target *target, const Instruction *instruction, Choice *c
     if (choice->cost == ILLEGAL_COST && describe(instruction->opcode)->accumulating_form)
         propose_accumulating(target, instruction, choice);
     for (unsigned i = 0; i < instruction->source_count; i++) {
-        if (!is_constant(instruction->sources[i]) || !is_literal(target, instruction, i))
-            continue;
+        if (!is_constant(instruction->sources[i]) || !is_literal(target, instruction, i) || !has_inline_relative(target, instruction, i))
+ continue;
         if (instruction->source_count == 2)
             propose_opposite(target, instruction, i, choice);
         propose_negated(target, instruction, i, choice);

@@ -21,6 +21,12 @@ void normalise_constants(const Target *target, Instruction *instruction);
 
 bool is_literal(const Target *target, const Instruction *instruction, unsigned index);
 
+/* Whether the negative or the complement of the literal is an inline constant, and might serve. */
+bool has_inline_relative(const Target *target, const Instruction *instruction, unsigned index);
+
+/* Sources 0 and 1, and nothing else. */
+void trade_sources(Instruction *instruction);
+
 /* Gives VCC to the lane masks that the chosen form can have nowhere else. */
 void pin_lane_masks(const Target *target, Choice *choice);
 

@@ -4,11 +4,17 @@
 #include "fold/absorb.h"
 #include "fold/copies.h"
 #include "fold/forms.h"
+#include "fold/recipes.h"
 #include "simplify/explain.h"
 
 /* A copy that is only proposed has a unit from here on: one for each source and kind. */
 #define FIRST_PROPOSED_UNIT (UINT32_MAX - 4095)
 enum { PROPOSED_UNITS_EACH = 64, KINDS_OF_COPY = 3 };
+
+typedef struct {
+    Copier copier;
+    IntegerMap recipes; /* by shape */
+} Folder;
 
 typedef struct {
     Copier *copier;
@@ -104,19 +110,48 @@ static void place_sources(Search *search, unsigned index, unsigned cost)
     }
 }
 
+static bool is_proposed(Operand source)
+{
+    return is_register(source) && source.value >= FIRST_PROPOSED_UNIT;
+}
+
+static unsigned copied_index(Operand proposed)
+{
+    return (proposed.value - FIRST_PROPOSED_UNIT) / PROPOSED_UNITS_EACH / KINDS_OF_COPY;
+}
+
+/* 0 if the choice does more than a recipe can say. */
+static Recipe recipe_for(const Instruction *original, const Instruction *chosen, bool trades)
+{
+    Recipe recipe = {.bits = 0};
+    for (unsigned i = 0; i < MINIMUM(chosen->source_count, RECIPE_SOURCES); i++) {
+        Operand before = original->sources[i], after = chosen->sources[i < 2 ? i ^ trades : i];
+        recipe.pins_source = i == 2 && after.reg == REGISTER_VCC;
+        after.reg = recipe.pins_source ? before.reg : after.reg;
+        if (after.modifiers != before.modifiers ||
+            !is_same_source(is_proposed(after) ? original->sources[copied_index(after)] : after, before))
+            return (Recipe){0};
+        recipe.copies |= is_proposed(after) ? after.kind << 2 * i : 0;
+    }
+    recipe.opcode = chosen->opcode;
+    recipe.trades = trades;
+    recipe.tied = chosen->tied;
+    recipe.pins_result = chosen->definition_count && chosen->definitions[chosen->definition_count - 1].reg == REGISTER_VCC;
+    return chosen->encoding == original->encoding ? recipe : (Recipe){0};
+}
+
 static void make_proposed_copies(Search *search)
 {
     Instruction *chosen = &search->best.instruction;
     for (Operand *source = chosen->sources; source != chosen->sources + chosen->source_count; source++) {
-        if (!is_register(*source) || source->value < FIRST_PROPOSED_UNIT)
+        if (!is_proposed(*source))
             continue;
-        unsigned index = (source->value - FIRST_PROPOSED_UNIT) / PROPOSED_UNITS_EACH / KINDS_OF_COPY;
-        CopyRequest request = request_for(search->copier->mir->target, search->original, index, source->kind);
+        CopyRequest request = request_for(search->copier->mir->target, search->original, copied_index(*source), source->kind);
         source->value = make_copy(search->copier, request).value;
     }
 }
 
-static void fold_instruction(Copier *copier, Instruction *instruction);
+static Obstacle search_and_fold(Copier *copier, Instruction *instruction, Recipe *recipe);
 
 static Operand append_bit_operation(Copier *copier, Opcode vector, Opcode scalar, Operand source, uint32_t bits,
                                     bool is_vector)
@@ -127,7 +162,7 @@ static Operand append_bit_operation(Copier *copier, Opcode vector, Opcode scalar
         .opcode = is_vector ? vector : scalar, .definition_count = 1, .source_count = 2, .definitions = {result}};
     made->sources[is_vector] = source;
     made->sources[!is_vector] = constant_operand(bits);
-    fold_instruction(copier, made);
+    search_and_fold(copier, made, &(Recipe){0});
     VECTOR_PUSH(copier->mir->arena, &copier->added, made);
     return result;
 }
@@ -179,49 +214,104 @@ static bool apply_some_modifiers(Copier *copier, Instruction *instruction)
     return false;
 }
 
-static void explain_choice(const MirFunction *mir, const Instruction *original, Obstacle obstacle,
-                           const Instruction *chosen)
+static void explain_choice(const MirFunction *mir, Opcode original, Obstacle obstacle, const Instruction *chosen)
 {
     static const char *const obstacles[] = {
         [OBSTACLE_LITERAL] = "this target's long encoding has no room for a literal, or the instruction has another",
         [OBSTACLE_CONSTANT_BUS] = "constant bus full: too many different scalars and literals in one instruction",
         [OBSTACLE_UNEQUAL_HALVES] = "the halves differ, and this target gives a scalar's low half to both",
     };
-    const OperandDescription *sources = describe(chosen->opcode)->sources;
-    bool needs_literal = sources[1].accepts >> OPERAND_SYMBOL & 1 && !accepts(&sources[1], OPERAND_SGPR);
-    needs_literal |= sources[2].accepts >> OPERAND_SYMBOL & 1 && !accepts(&sources[2], OPERAND_SGPR);
-    if (chosen->opcode != original->opcode && chosen->source_count == 3 && (needs_literal || chosen->tied))
+    const Description *description = describe(chosen->opcode);
+    if (chosen->opcode != original && chosen->source_count == 3 && description->swapped != original)
         explain(mir->source, "literal into a multiply-add", NULL);
-    if (obstacle < COUNT_OF(obstacles) && obstacles[obstacle] && is_vector_arithmetic(describe(chosen->opcode)))
+    if (obstacle < COUNT_OF(obstacles) && obstacles[obstacle] && is_vector_arithmetic(description))
         explain(mir->source, "scalar or literal operand", obstacles[obstacle]);
 }
 
-static void fold_instruction(Copier *copier, Instruction *instruction)
+/* Gives what stood in the way of the operands as they were, and leaves a recipe if one can say what was done. */
+static Obstacle search_and_fold(Copier *copier, Instruction *instruction, Recipe *recipe)
 {
     const MirFunction *mir = copier->mir;
     Search search;
-    search.copier = copier;
-    search.original = instruction;
-    normalise_constants(mir->target, instruction);
+ search.copier = copier;
+ search.original = instruction;
     Obstacle obstacle;
+    unsigned rounds = 0;
     do {
         choose_form(mir->target, instruction, &search.best);
         obstacle = search.best.legality.obstacle;
-        /* What is legal can gain only from a copy that exists. */
-        if (search.best.cost == ILLEGAL_COST || (search.best.cost > WORD_COST && copier->copies.count)) {
-            search.placing = *instruction;
+        search.placing = *instruction;
+        if (search.best.cost == ILLEGAL_COST)
             place_sources(&search, 0, 0);
-        }
+        rounds++;
     } while (search.best.cost == ILLEGAL_COST && apply_some_modifiers(copier, instruction));
     if (search.best.cost == ILLEGAL_COST)
         fail(mir->arena->failure, instruction->location, "%s has no %s%s", mir->target->name,
              opcode_mnemonic(mir->target, instruction->opcode),
              obstacle == OBSTACLE_NO_SUCH_INSTRUCTION ? "" : " with such operands");
-    make_proposed_copies(&search);
     pin_lane_masks(mir->target, &search.best);
-    if (UNLIKELY(mir->source->explanation))
-        explain_choice(mir, instruction, obstacle, &search.best.instruction);
+    for (unsigned trades = 0; trades < 2 && rounds == 1 && !recipe->bits; trades++)
+        *recipe = recipe_for(instruction, &search.best.instruction, trades);
+    make_proposed_copies(&search);
     *instruction = search.best.instruction;
+    return obstacle;
+}
+
+/* Two bits for each source, and a last that is always set. */
+static Shape copies_at_hand(Copier *copier, const Instruction *instruction)
+{
+    const Target *target = copier->mir->target;
+    Shape bits = 1;
+    for (unsigned i = 0; i < instruction->source_count; i++)
+        for (OperandKind kind = OPERAND_SGPR; kind <= OPERAND_VGPR; kind++)
+            if (may_copy(target, instruction, i, kind) && has_copy(copier, request_for(target, instruction, i, kind)))
+                bits |= 1u << (2 * i + kind);
+    return bits;
+}
+
+static void make_copies(Copier *copier, Instruction *instruction, Recipe recipe)
+{
+    for (unsigned i = 0; i < RECIPE_SOURCES; i++) {
+        if (!copy_kind(recipe, i))
+            continue;
+        Operand copy = make_copy(copier, request_for(copier->mir->target, instruction, i, copy_kind(recipe, i)));
+        copy.modifiers = instruction->sources[i].modifiers;
+        instruction->sources[i] = copy;
+    }
+}
+
+/* A shape that needs copies has a further recipe for each set of copies that are at hand. */
+static Obstacle fold_by_shape(Folder *folder, Instruction *instruction, Shape shape)
+{
+    Copier *copier = &folder->copier;
+    Recipe recipe = {integer_map_get(&folder->recipes, shape)};
+    if (recipe.copies)
+        recipe.bits = integer_map_get(&folder->recipes, shape | copies_at_hand(copier, instruction));
+    if (recipe.bits) {
+        if (recipe.copies)
+            make_copies(copier, instruction, recipe);
+        follow_recipe(recipe, instruction);
+        return recipe.obstacle;
+    }
+    Shape at_hand = copies_at_hand(copier, instruction);
+    Obstacle obstacle = search_and_fold(copier, instruction, &recipe);
+    recipe.obstacle = recipe.bits ? obstacle : 0;
+    *integer_map_slot(copier->mir->scratch, &folder->recipes, shape) = recipe.bits;
+    if (recipe.copies)
+        *integer_map_slot(copier->mir->scratch, &folder->recipes, shape | at_hand) = recipe.bits;
+    return obstacle;
+}
+
+static void fold_instruction(Folder *folder, Instruction *instruction)
+{
+    const MirFunction *mir = folder->copier.mir;
+    Opcode original = instruction->opcode;
+    normalise_constants(mir->target, instruction);
+    Shape shape = shape_of(mir->target, instruction);
+    Obstacle obstacle = shape ? fold_by_shape(folder, instruction, shape)
+                              : search_and_fold(&folder->copier, instruction, &(Recipe){0});
+    if (UNLIKELY(mir->source->explanation))
+        explain_choice(mir, original, obstacle, instruction);
 }
 
 /* Most instructions have only registers of their own unit, and need no thought. */
@@ -253,8 +343,9 @@ static void fold_memory_operands(Copier *copier, Instruction *instruction, const
     }
 }
 
-static void fold_block(Copier *copier, BlockId id)
+static void fold_block(Folder *folder, BlockId id)
 {
+    Copier *copier = &folder->copier;
     MirFunction *mir = copier->mir;
     InstructionList *list = &mir_block(mir, id)->instructions, *added = &copier->added, output = {0};
     copier->block = id;
@@ -265,7 +356,7 @@ static void fold_block(Copier *copier, BlockId id)
             fold_memory_operands(copier, instruction, description);
         else if (description->format != FORMAT_PSEUDO && !(instruction->marks & MARK_FIXED) &&
                  !is_plainly_legal(mir->target, instruction, description))
-            fold_instruction(copier, instruction);
+            fold_instruction(folder, instruction);
         /* The list is written anew only from the first copy on. */
         if (added->count && !output.items) {
             VECTOR_RESERVE(mir->arena, &output, list->count + list->count / 4 + added->count);
@@ -310,9 +401,9 @@ static void find_homes(Copier *copier)
 
 void fold_operands(MirFunction *mir)
 {
-    Copier copier = {.mir = mir};
+    Folder folder = {.copier = {.mir = mir}};
     absorb_producers(mir);
-    find_homes(&copier);
+    find_homes(&folder.copier);
     for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++)
-        fold_block(&copier, id);
+        fold_block(&folder, id);
 }

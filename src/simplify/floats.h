@@ -54,7 +54,11 @@ uint64_t float_from_integer(Type type, uint64_t integer, bool is_signed);
 /* Saturates, and makes 0 of a NaN, as the hardware does. */
 uint64_t float_to_integer(Type type, uint64_t a, unsigned bits, bool is_signed);
 
-static inline uint64_t float_of(Type type, double number)
+static inline __attribute__((always_inline)) uint64_t float_of(Type type, double number)
 {
-    return float_convert(type, TYPE_F64, BIT_CAST(uint64_t, double, number));
+    uint64_t bits = BIT_CAST(uint64_t, double, number);
+    /* A cast that is exact does not depend on the host's mode, and of a literal it costs nothing. */
+    if (__builtin_constant_p(number) && (float)number == number && (type == TYPE_F32 || type == TYPE_F64))
+        return type == TYPE_F64 ? bits : BIT_CAST(uint32_t, float, (float)number);
+    return float_convert(type, TYPE_F64, bits);
 }

@@ -73,7 +73,11 @@ static inline bool match_integer(const Function *function, Value value, int64_t 
            lane == ((uint64_t)integer & low_mask(element_bits(type_of(function, value))));
 }
 
-bool match_number(const Function *function, Value value, double number);
+static inline __attribute__((always_inline)) bool match_number(const Function *function, Value value, double number)
+{
+    uint64_t lane;
+    return match_constant(function, value, &lane) && lane == float_of(element_type(type_of(function, value)), number);
+}
 
 /* With the bits in every lane. */
 Value splat_constant(Function *function, Type type, uint64_t lane);

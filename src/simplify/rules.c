@@ -9,12 +9,6 @@ Value apply_simplifying_rules(Simplifier *simplifier, Value root)
     return try_simplifying_rules(&match);
 }
 
-bool match_number(const Function *function, Value value, double number)
-{
-    uint64_t lane;
-    return match_constant(function, value, &lane) && lane == float_of(element_type(type_of(function, value)), number);
-}
-
 Value splat_constant(Function *function, Type type, uint64_t lane)
 {
     lane &= low_mask(element_bits(type));

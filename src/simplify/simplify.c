@@ -40,16 +40,15 @@ static inline bool commutes(NodeHead head)
     return head.operation < IR_FIRST_MACHINE && operation_properties[head.operation] & COMMUTATIVE;
 }
 
+/* There are at least three operands, of which those beyond the count are 0. */
 static inline uint32_t hash_node(NodeHead head, const Value *operands, uint32_t count)
 {
-    uint64_t hash = ((uint64_t)head.type << 32 | head.operation) + ((uint64_t)head.immediate << 12);
-    uint32_t i = 0;
-    if (commutes(head)) {
-        hash = hash_mix(hash * 31, (uint64_t)MINIMUM(operands[0], operands[1]) << 20 ^ MAXIMUM(operands[0], operands[1]));
-        i = 2;
-    }
-    for (; i < count; i++)
-        hash = hash_mix(hash * 31, operands[i]);
+    bool swaps = commutes(head) && operands[0] > operands[1];
+    uint64_t first = swaps ? (uint64_t)operands[0] << 32 | operands[1] : (uint64_t)operands[1] << 32 | operands[0];
+    uint64_t rest = (uint64_t)(head.type + head.operation * 257u) << 32 | (operands[2] + (head.immediate << 16 | head.immediate >> 16));
+    uint64_t hash = hash_mix(hash_mix(0, first), rest);
+    for (uint32_t i = FEW_OPERANDS; i < count; i++)
+        hash = hash_mix(hash, operands[i]);
     return (uint32_t)hash;
 }
 
@@ -189,10 +188,14 @@ static inline bool is_pure(NodeHead head, uint32_t count)
 static Value simplify_copy(Simplifier *simplifier, NodeHead head, const Value *operands, uint32_t count, Value existing)
 {
     Function *function = simplifier->builder.function;
-    Value few[FEW_OPERANDS] = {0};
-    Value *resolved = count <= FEW_OPERANDS ? few : NEW_ARRAY(function->scratch, Value, count);
-    for (uint32_t i = 0; i < count; i++)
-        resolved[i] = resolve(function, operands[i]);
+    Value few[FEW_OPERANDS] = {resolve(function, operands[0]), count > 1 ? resolve(function, operands[1]) : 0,
+                               count > 2 ? resolve(function, operands[2]) : 0};
+    Value *resolved = few;
+    if (UNLIKELY(count > FEW_OPERANDS)) {
+        resolved = NEW_ARRAY(function->scratch, Value, count);
+        for (uint32_t i = 0; i < count; i++)
+            resolved[i] = resolve(function, operands[i]);
+    }
     return simplify(simplifier, head, resolved, count, existing);
 }
 
