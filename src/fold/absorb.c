@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     Instruction *user;
     uint32_t producer;
-    BlockId block;
+    bool repeats; /* the user reads the producer at an earlier source too */
 } Offer;
 
 typedef struct {
@@ -264,7 +264,9 @@ static void make_offers(Absorber *absorber, Instruction *user, BlockId block)
             !try_absorbing(mir, user, producer->instruction, &result))
             continue;
         producer->willing_uses++;
-        VECTOR_PUSH(mir->scratch, &absorber->offers, (Offer){user, number, block});
+        bool repeats = absorber->offers.count && VECTOR_LAST(&absorber->offers).user == user &&
+                       VECTOR_LAST(&absorber->offers).producer == number;
+        VECTOR_PUSH(mir->scratch, &absorber->offers, (Offer){user, number, repeats});
     }
 }
 
@@ -284,11 +286,11 @@ static bool take_offers(Absorber *absorber)
     FOR_EACH (offer, &absorber->offers) {
         const Producer *producer = &absorber->producers.items[offer->producer];
         Instruction result;
-        if (producer->willing_uses != producer->uses ||
+        if (offer->repeats || producer->willing_uses != producer->uses ||
             !try_absorbing(mir, offer->user, producer->instruction, &result))
             continue;
-        if (UNLIKELY(mir->source->explanation) && memcmp(offer->user, &result, sizeof result))
-            explain(mir->source, fold_name(producer->instruction), NULL);
+        if (UNLIKELY(mir->source->explanation))
+            explain(mir->source, result.location, fold_name(producer->instruction), NULL);
         *offer->user = result;
         has_changed = true;
     }

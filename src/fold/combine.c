@@ -23,7 +23,7 @@ static inline void begin_match(Combiner *combiner, Value root)
 static inline void explain_obstacle(const Match *match)
 {
     if (UNLIKELY(match->obstacle))
-        explain(match->function, match->blocked_fold, match->obstacle);
+        explain(match->function, node_at(match->function, match->root)->location, match->blocked_fold, match->obstacle);
 }
 
 static void grow_users(Combiner *combiner)

@@ -13,7 +13,7 @@ enum { PROPOSED_UNITS_EACH = 64, KINDS_OF_COPY = 3 };
 
 typedef struct {
     Copier copier;
-    IntegerMap recipes; /* by shape */
+    IntegerMap recipes; /* by outline */
 } Folder;
 
 typedef struct {
@@ -136,7 +136,8 @@ static Recipe recipe_for(const Instruction *original, const Instruction *chosen,
     recipe.opcode = chosen->opcode;
     recipe.trades = trades;
     recipe.tied = chosen->tied;
-    recipe.pins_result = chosen->definition_count && chosen->definitions[chosen->definition_count - 1].reg == REGISTER_VCC;
+    recipe.pins_result =
+        chosen->definition_count && chosen->definitions[chosen->definition_count - 1].reg == REGISTER_VCC;
     return chosen->encoding == original->encoding ? recipe : (Recipe){0};
 }
 
@@ -146,7 +147,8 @@ static void make_proposed_copies(Search *search)
     for (Operand *source = chosen->sources; source != chosen->sources + chosen->source_count; source++) {
         if (!is_proposed(*source))
             continue;
-        CopyRequest request = request_for(search->copier->mir->target, search->original, copied_index(*source), source->kind);
+        CopyRequest request =
+            request_for(search->copier->mir->target, search->original, copied_index(*source), source->kind);
         source->value = make_copy(search->copier, request).value;
     }
 }
@@ -223,9 +225,9 @@ static void explain_choice(const MirFunction *mir, Opcode original, Obstacle obs
     };
     const Description *description = describe(chosen->opcode);
     if (chosen->opcode != original && chosen->source_count == 3 && description->swapped != original)
-        explain(mir->source, "literal into a multiply-add", NULL);
+        explain(mir->source, chosen->location, "literal into a multiply-add", NULL);
     if (obstacle < COUNT_OF(obstacles) && obstacles[obstacle] && is_vector_arithmetic(description))
-        explain(mir->source, "scalar or literal operand", obstacles[obstacle]);
+        explain(mir->source, chosen->location, "scalar or literal operand", obstacles[obstacle]);
 }
 
 /* Gives what stood in the way of the operands as they were, and leaves a recipe if one can say what was done. */
@@ -233,8 +235,8 @@ static Obstacle search_and_fold(Copier *copier, Instruction *instruction, Recipe
 {
     const MirFunction *mir = copier->mir;
     Search search;
- search.copier = copier;
- search.original = instruction;
+    search.copier = copier;
+    search.original = instruction;
     Obstacle obstacle;
     unsigned rounds = 0;
     do {
@@ -258,10 +260,10 @@ static Obstacle search_and_fold(Copier *copier, Instruction *instruction, Recipe
 }
 
 /* Two bits for each source, and a last that is always set. */
-static Shape copies_at_hand(Copier *copier, const Instruction *instruction)
+static Outline copies_at_hand(Copier *copier, const Instruction *instruction)
 {
     const Target *target = copier->mir->target;
-    Shape bits = 1;
+    Outline bits = 1;
     for (unsigned i = 0; i < instruction->source_count; i++)
         for (OperandKind kind = OPERAND_SGPR; kind <= OPERAND_VGPR; kind++)
             if (may_copy(target, instruction, i, kind) && has_copy(copier, request_for(target, instruction, i, kind)))
@@ -280,25 +282,25 @@ static void make_copies(Copier *copier, Instruction *instruction, Recipe recipe)
     }
 }
 
-/* A shape that needs copies has a further recipe for each set of copies that are at hand. */
-static Obstacle fold_by_shape(Folder *folder, Instruction *instruction, Shape shape)
+/* An outline that needs copies has a further recipe for each set of copies that are at hand. */
+static Obstacle fold_by_outline(Folder *folder, Instruction *instruction, Outline outline)
 {
     Copier *copier = &folder->copier;
-    Recipe recipe = {integer_map_get(&folder->recipes, shape)};
+    Recipe recipe = {integer_map_get(&folder->recipes, outline)};
     if (recipe.copies)
-        recipe.bits = integer_map_get(&folder->recipes, shape | copies_at_hand(copier, instruction));
+        recipe.bits = integer_map_get(&folder->recipes, outline | copies_at_hand(copier, instruction));
     if (recipe.bits) {
         if (recipe.copies)
             make_copies(copier, instruction, recipe);
         follow_recipe(recipe, instruction);
         return recipe.obstacle;
     }
-    Shape at_hand = copies_at_hand(copier, instruction);
+    Outline at_hand = copies_at_hand(copier, instruction);
     Obstacle obstacle = search_and_fold(copier, instruction, &recipe);
     recipe.obstacle = recipe.bits ? obstacle : 0;
-    *integer_map_slot(copier->mir->scratch, &folder->recipes, shape) = recipe.bits;
+    *integer_map_slot(copier->mir->scratch, &folder->recipes, outline) = recipe.bits;
     if (recipe.copies)
-        *integer_map_slot(copier->mir->scratch, &folder->recipes, shape | at_hand) = recipe.bits;
+        *integer_map_slot(copier->mir->scratch, &folder->recipes, outline | at_hand) = recipe.bits;
     return obstacle;
 }
 
@@ -307,9 +309,9 @@ static void fold_instruction(Folder *folder, Instruction *instruction)
     const MirFunction *mir = folder->copier.mir;
     Opcode original = instruction->opcode;
     normalise_constants(mir->target, instruction);
-    Shape shape = shape_of(mir->target, instruction);
-    Obstacle obstacle = shape ? fold_by_shape(folder, instruction, shape)
-                              : search_and_fold(&folder->copier, instruction, &(Recipe){0});
+    Outline outline = outline_of(mir->target, instruction);
+    Obstacle obstacle = outline ? fold_by_outline(folder, instruction, outline)
+                                : search_and_fold(&folder->copier, instruction, &(Recipe){0});
     if (UNLIKELY(mir->source->explanation))
         explain_choice(mir, original, obstacle, instruction);
 }

@@ -4,25 +4,24 @@
 static_assert(OPCODE_COUNT <= 1 << 12 && OPERAND_AGPR == 3, "they fit a recipe's fields");
 
 /* Beside the kinds of register. A 64-bit operand extends only some literals as is wanted. */
-enum { SHAPE_INLINE = OPERAND_AGPR + 1, SHAPE_LITERAL, SHAPE_NEGATIVE_LITERAL, SHAPE_HIGH_LITERAL };
+enum { OUTLINE_INLINE = OPERAND_AGPR + 1, OUTLINE_LITERAL, OUTLINE_NEGATIVE_LITERAL, OUTLINE_HIGH_LITERAL };
 
-
-static unsigned constant_shape(const Target *target, const Instruction *instruction, unsigned index)
+static unsigned constant_outline(const Target *target, const Instruction *instruction, unsigned index)
 {
     Operand source = instruction->sources[index];
     OperandType type = describe(instruction->opcode)->sources[index].type;
     if (type >= HOLDS_PACKED_B16 || source.kind > OPERAND_CONSTANT_HIGH)
         return 0;
     if (source.kind == OPERAND_CONSTANT && source.value <= 64)
-        return SHAPE_INLINE;
+        return OUTLINE_INLINE;
     uint64_t bits = constant_bits(instruction, source);
     if (is_inline_constant(target, type, bits))
-        return SHAPE_INLINE;
+        return OUTLINE_INLINE;
     if (is_16_bit_type(type) || has_inline_relative(target, instruction, index))
         return 0;
-    return source.kind == OPERAND_CONSTANT_HIGH ? SHAPE_HIGH_LITERAL
-           : is_64_bit_type(type) && bits >> 63 ? SHAPE_NEGATIVE_LITERAL
-                                                : SHAPE_LITERAL;
+    return source.kind == OPERAND_CONSTANT_HIGH ? OUTLINE_HIGH_LITERAL
+           : is_64_bit_type(type) && bits >> 63 ? OUTLINE_NEGATIVE_LITERAL
+                                                : OUTLINE_LITERAL;
 }
 
 static bool is_same_value(Operand a, Operand b)
@@ -30,29 +29,31 @@ static bool is_same_value(Operand a, Operand b)
     return a.value == b.value && a.kind == b.kind && a.size == b.size;
 }
 
-Shape shape_of(const Target *target, const Instruction *instruction)
+Outline outline_of(const Target *target, const Instruction *instruction)
 {
     const Operand *sources = instruction->sources, *results = instruction->definitions;
     bool has_plain_results = results[0].reg == REGISTER_UNASSIGNED && !results[0].modifiers &&
                              (instruction->definition_count == 1 || results[1].reg == REGISTER_UNASSIGNED);
-    if (instruction->source_count > RECIPE_SOURCES || instruction->encoding || describe(instruction->opcode)->flags & IS_MATRIX ||
-        (instruction->definition_count && !has_plain_results))
+    if (instruction->source_count > RECIPE_SOURCES || instruction->encoding ||
+        describe(instruction->opcode)->flags & IS_MATRIX || (instruction->definition_count && !has_plain_results))
         return 0;
-    Shape shape = instruction->opcode << 2 | instruction->definition_count;
-    shape = shape << 5 | instruction->clamp << 4 | instruction->output_modifier << 2 | !instruction->control.bits << 1 | !instruction->tied;
+    Outline outline = instruction->opcode << 2 | instruction->definition_count;
+    outline = outline << 5 | instruction->clamp << 4 | instruction->output_modifier << 2 |
+              !instruction->control.bits << 1 | !instruction->tied;
     for (unsigned i = 0; i < RECIPE_SOURCES; i++) {
-        shape <<= 10;
+        outline <<= 10;
         if (i >= instruction->source_count)
             continue;
-        unsigned kind = !is_register(sources[i]) ? constant_shape(target, instruction, i)
-                        : sources[i].reg == REGISTER_UNASSIGNED ? sources[i].kind : 0;
+        unsigned kind = !is_register(sources[i])                ? constant_outline(target, instruction, i)
+                        : sources[i].reg == REGISTER_UNASSIGNED ? sources[i].kind
+                                                                : 0;
         if (!kind)
             return 0;
-        shape |= sources[i].modifiers << 3 | kind;
+        outline |= sources[i].modifiers << 3 | kind;
     }
-    shape = shape << 3 | is_same_value(sources[0], sources[1]) << 2 | is_same_value(sources[0], sources[2]) << 1 |
-            is_same_value(sources[1], sources[2]);
-    return shape << SHAPE_FREE_BITS;
+    outline = outline << 3 | is_same_value(sources[0], sources[1]) << 2 | is_same_value(sources[0], sources[2]) << 1 |
+              is_same_value(sources[1], sources[2]);
+    return outline << OUTLINE_FREE_BITS;
 }
 
 void follow_recipe(Recipe recipe, Instruction *instruction)

@@ -1,11 +1,14 @@
 #include "simplify/explain.h"
+#include "ir/print.h"
 
-void explain(const Function *function, const char *fold, const char *obstacle)
+void explain(const Function *function, Location location, const char *fold, const char *obstacle)
 {
-    if (obstacle)
-        buffer_format(function->explanation, "  blocked: %s: %s\n", fold, obstacle);
-    else
-        buffer_format(function->explanation, "  folded: %s\n", fold);
+    Buffer *text = function->explanation;
+    uint32_t line = source_line_at(function, location).line;
+    buffer_format(text, "  %s: %s", obstacle ? "blocked" : "folded", fold);
+    if (line)
+        buffer_format(text, " (line %u)", line);
+    buffer_format(text, "%s%s\n", obstacle ? ": " : "", obstacle ? obstacle : "");
 }
 
 typedef VECTOR(String) Lines;
@@ -32,7 +35,7 @@ void summarise_explanation(const Function *function)
     Lines lines = distinct_lines(function->scratch, copy, &counts);
     text->count = 0;
     for (int blocked = 0; blocked < 2; blocked++) {
-        FOR_EACH(line, &lines) {
+        FOR_EACH (line, &lines) {
             if (string_starts_with(*line, STRING("  blocked")) != blocked)
                 continue;
             uint32_t count = string_map_get(&counts, *line);

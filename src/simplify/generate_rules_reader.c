@@ -113,7 +113,8 @@ static void read_conditions(Reader *reader, Rule *rule)
 {
     do {
         const char *end = reader->next += strspn(reader->next, " ");
-        for (int depth = 0; *end && (depth || (*end != ',' && strncmp(end, " when ", 6) && strncmp(end, " \"", 2))); end++)
+        for (int depth = 0;
+             *end && (depth || (*end != ',' && strncmp(end, " when ", 6) != 0 && strncmp(end, " \"", 2) != 0)); end++)
             depth += (*end == '(') - (*end == ')');
         if (rule->condition_count == MOST_CONDITIONS)
             reject(reader, "fewer conditions");

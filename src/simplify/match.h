@@ -96,7 +96,7 @@ static inline void note_obstacle(Match *match, const char *fold, const char *obs
 static inline void note_fold(const Match *match, const char *fold)
 {
     if (UNLIKELY(match->function->explanation))
-        explain(match->function, fold, NULL);
+        explain(match->function, match->simplifier->builder.location, fold, NULL);
 }
 
 static inline bool rule_is_near(const Match *match, Value value)
