@@ -145,8 +145,8 @@ static void match_operands(Writer *writer, const Term *term, const char *value)
     }
     for (int i = 0; i < term->count; i++) {
         char *source = format("value%d", writer->temporaries++);
-        printf("    const Value %s = resolve(function, node_at(function, %s)->few_operands[%d ^ %s]);\n", source, value,
-               i, i < 2 ? swap : "0");
+        printf("    const Value %s = resolve(function, node_at(function, %s)->few_operands[%s]);\n", source, value,
+               i < 2 && strcmp(swap, "0") != 0 ? format("%d ^ %s", i, swap) : format("%d", i));
         match_term(writer, term->operands[i], source);
     }
 }
