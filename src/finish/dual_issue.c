@@ -1,0 +1,226 @@
+/* Pairs vector instructions for dual issue (VOPD).
+ *
+ * Each instruction that could be half of a pair looks for a partner among the last few that found none. Either the
+ * partner sinks to it or it rises to the partner; the times at which each register was last read and written say which
+ * is safe. The place that is left empty holds NULL. */
+#include "finish/stream.h"
+
+enum { OPEN_CANDIDATES = 8, WINDOW = 24, TRACKED_REGISTERS = REGISTER_FIRST_VGPR + 256 };
+
+/* Two sources in the same place must differ in parity, or the interlock on one of them can be lost. */
+#define FEATURE_DUAL_INTERLOCK_BUG (GFX110 | GFX115)
+
+typedef uint32_t Time; /* of an instruction: one more than its place, counted through the whole function */
+
+typedef struct {
+    MirFunction *mir;
+    Instruction **items; /* of the block */
+    Time start, barrier, last_access;
+    Time open[OPEN_CANDIDATES]; /* a ring; 0 where the candidate has been paired */
+    unsigned next_open;
+    struct {
+        Time read, written;
+    } registers[TRACKED_REGISTERS];
+    uint64_t is_loaded[TRACKED_REGISTERS / 64];
+} Pairer;
+
+static Instruction **place_at(const Pairer *pairer, Time time)
+{
+    return &pairer->items[time - pairer->start];
+}
+
+static uint32_t properties_of(const Pairer *pairer, const Instruction *instruction)
+{
+    return form_of(pairer->mir->target, instruction->opcode)->properties;
+}
+
+static bool is_candidate(const Pairer *pairer, const Instruction *instruction)
+{
+    if (!(properties_of(pairer, instruction) & FORM_DUAL_SECOND) || instruction->encoding != ENCODING_PLAIN ||
+        instruction->source_count != describe(instruction->opcode)->source_count || instruction->definitions[0].reg >= TRACKED_REGISTERS)
+        return false;
+    for (unsigned i = 0; i < instruction->source_count; i++)
+        if (instruction->sources[i].kind == OPERAND_SYMBOL || (is_register(instruction->sources[i]) && instruction->sources[i].reg >= TRACKED_REGISTERS))
+            return false;
+    return true;
+}
+
+/* A pair has room for one literal, and for two scalar values with it. */
+static bool scalars_fit(const Target *target, const Instruction pair[2])
+{
+    uint64_t values[2 * 3];
+    unsigned count = 0, literals = 0;
+    for (const Instruction *half = pair; half < pair + 2; half++) {
+        for (unsigned i = 0; i < half->source_count; i++) {
+            Operand source = half->sources[i];
+            if (source.kind == OPERAND_VGPR || (is_constant(source) && constant_code(target, half, i).code != CODE_LITERAL))
+                continue;
+            values[count] = is_constant(source) ? source.value : UINT64_C(1) << 32 | source.reg;
+            unsigned first = 0;
+            while (values[first] != values[count])
+                first++;
+            literals += first == count && is_constant(source);
+            count += first == count;
+        }
+    }
+    return count <= 2 && literals <= 1;
+}
+
+static bool banks_differ(const Target *target, Operand a, Operand b, unsigned banks)
+{
+    return a.kind != OPERAND_VGPR || b.kind != OPERAND_VGPR || (a.reg ^ b.reg) % banks || (a.reg == b.reg && target_has(target, GFX125));
+}
+
+static Operand source_at(const Instruction *instruction, unsigned source)
+{
+    return source < instruction->source_count ? instruction->sources[source] : (Operand){0};
+}
+
+/* v_fmamk's addend stands in the second place, and is read through the third. */
+static bool banks_fit(const Target *target, const Instruction pair[2])
+{
+    unsigned banks = target_has(target, FEATURE_DUAL_INTERLOCK_BUG) ? 2 : 4;
+    if (pair[0].opcode == V_MOV_B32 && pair[1].opcode == V_MOV_B32 && target_has(target, FROM(GFX120)))
+        return true;
+    return banks_differ(target, pair[0].sources[0], pair[1].sources[0], banks) &&
+           banks_differ(target, source_at(&pair[0], source_in_place(describe(pair[0].opcode), false, 1)),
+                        source_at(&pair[1], source_in_place(describe(pair[1].opcode), false, 1)), banks) &&
+           banks_differ(target, source_at(&pair[0], 2), source_at(&pair[1], 2), 2);
+}
+
+static bool try_trading(const Pairer *pairer, Instruction *half)
+{
+    Opcode swapped = describe(half->opcode)->swapped;
+    uint32_t needed = properties_of(pairer, half) & (FORM_DUAL_FIRST | FORM_DUAL_SECOND);
+    if (!swapped || half->sources[0].kind != OPERAND_VGPR || (form_of(pairer->mir->target, swapped)->properties & needed) != needed)
+        return false;
+    trade_sources(half, swapped);
+    return true;
+}
+
+/* Tries each order of each half's sources. */
+static bool arrange_sources(const Pairer *pairer, Instruction pair[2])
+{
+    for (unsigned step = 0; step < 4; step++) {
+        if (banks_fit(pairer->mir->target, pair))
+            return true;
+        try_trading(pairer, &pair[step % 2]);
+    }
+    return false;
+}
+
+static Instruction *make_pair(const Pairer *pairer, const Instruction *earlier, const Instruction *later)
+{
+    bool keeps_order = properties_of(pairer, earlier) & FORM_DUAL_FIRST;
+    if (!keeps_order && !(properties_of(pairer, later) & FORM_DUAL_FIRST))
+        return NULL;
+    Instruction pair[2] = {keeps_order ? *earlier : *later, keeps_order ? *later : *earlier};
+    if (!scalars_fit(pairer->mir->target, pair) || !arrange_sources(pairer, pair))
+        return NULL;
+    pair[0].encoding = ENCODING_DUAL;
+    pair[1].encoding = ENCODING_SECOND_HALF;
+    return arena_copy(pairer->mir->arena, pair, sizeof pair);
+}
+
+static Time last_write_of_sources(const Pairer *pairer, const Instruction *instruction)
+{
+    Time latest = 0;
+    for (unsigned i = 0; i < instruction->source_count; i++)
+        if (is_register(instruction->sources[i]))
+            latest = MAXIMUM(latest, pairer->registers[instruction->sources[i].reg].written);
+    return latest;
+}
+
+/* The earliest partner that the instruction can rise to. A use of a load stays below later accesses, which would
+ * otherwise stand behind its wait. */
+static Time highest_place(const Pairer *pairer, const Instruction *instruction)
+{
+    unsigned result = instruction->definitions[0].reg;
+    Time time = MAXIMUM(last_write_of_sources(pairer, instruction), pairer->registers[result].written) + 1;
+    for (unsigned i = 0; i < instruction->source_count; i++)
+        if (is_register(instruction->sources[i]) && bit_test(pairer->is_loaded, instruction->sources[i].reg))
+            time = MAXIMUM(time, pairer->last_access);
+    return MAXIMUM(time, pairer->registers[result].read);
+}
+
+static bool can_sink(const Pairer *pairer, const Instruction *instruction, Time time, const Instruction *partner)
+{
+    Operand result = instruction->definitions[0];
+    if (pairer->registers[result.reg].read > time || pairer->registers[result.reg].written > time)
+        return false;
+    return last_write_of_sources(pairer, instruction) <= time && !overlaps_any(result, partner->sources, partner->source_count);
+}
+
+static void record(Pairer *pairer, const Instruction *instruction, Time time)
+{
+    bool is_load = is_memory(describe(instruction->opcode));
+    for (unsigned i = 0; i < instruction->source_count; i++) {
+        Operand source = instruction->sources[i];
+        for (unsigned reg = source.reg; is_register(source) && reg < MINIMUM(source.reg + source.size, TRACKED_REGISTERS); reg++)
+            pairer->registers[reg].read = MAXIMUM(pairer->registers[reg].read, time);
+    }
+    for (unsigned i = 0; i < instruction->definition_count; i++) {
+        Operand result = instruction->definitions[i];
+        for (unsigned reg = result.reg; is_register(result) && reg < MINIMUM(result.reg + result.size, TRACKED_REGISTERS); reg++) {
+            pairer->registers[reg].written = time;
+            (is_load ? bit_set : bit_clear)(pairer->is_loaded, reg);
+        }
+    }
+    pairer->last_access = is_load ? time : pairer->last_access;
+}
+
+static bool find_partner(Pairer *pairer, Instruction *instruction, Time now)
+{
+    Time highest = highest_place(pairer, instruction);
+    for (unsigned back = 1; back <= OPEN_CANDIDATES; back++) {
+        Time *open = &pairer->open[(pairer->next_open - back) % OPEN_CANDIDATES], time = *open;
+        if (!time)
+            continue;
+        if (time <= pairer->barrier || time + WINDOW < now)
+            return false;
+        const Instruction *partner = *place_at(pairer, time);
+        bool rises = time >= highest;
+        if (!((partner->definitions[0].reg ^ instruction->definitions[0].reg) & 1) || !(rises || can_sink(pairer, partner, time, instruction)))
+            continue;
+        Instruction *pair = make_pair(pairer, partner, instruction);
+        if (!pair)
+            continue;
+        *place_at(pairer, rises ? now : time) = NULL;
+        *place_at(pairer, rises ? time : now) = pair;
+        if (!rises)
+            record(pairer, partner, now);
+        record(pairer, instruction, rises ? time : now);
+        *open = 0;
+        return true;
+    }
+    return false;
+}
+
+static void pair_in_block(Pairer *pairer, InstructionList *list)
+{
+    pairer->items = list->items;
+    pairer->barrier = pairer->start - 1;
+    for (Time now = pairer->start; now < pairer->start + list->count; now++) {
+        Instruction *instruction = *place_at(pairer, now);
+        if (describe(instruction->opcode)->flags & (HAS_EFFECTS | EXCHANGES) || instruction->marks & MARK_FIXED || writes_exec(instruction)) {
+            pairer->barrier = now;
+            continue;
+        }
+        if (is_candidate(pairer, instruction)) {
+            if (find_partner(pairer, instruction, now))
+                continue;
+            pairer->open[pairer->next_open++ % OPEN_CANDIDATES] = now;
+        }
+        record(pairer, instruction, now);
+    }
+    pairer->start += list->count;
+}
+
+void pair_for_dual_issue(MirFunction *mir)
+{
+    Pairer *pairer = NEW_ZEROS(mir->scratch, Pairer, 1);
+    pairer->mir = mir;
+    pairer->start = 1;
+    FOR_EACH (block, &mir->blocks)
+        pair_in_block(pairer, &block->instructions);
+}

@@ -1,0 +1,136 @@
+/* The hints that change only speed: s_clause keeps neighbouring accesses together, and s_delay_alu tells the hardware
+ * of a recent result, so that it can run another wave instead of stalling the pipeline. Both look within a block. */
+#include "finish/stream.h"
+
+#define FEATURE_DELAY_HINTS FROM(GFX110)
+#define FEATURE_STORE_CLAUSES FROM(GFX110)
+
+enum { LONGEST_CLAUSE = 32, VALU_DEPTH = 4, TRANS_DEPTH = 3, LONGEST_SKIP = 5, TRACKED_REGISTERS = 512 };
+enum { DELAY_FIRST_TRANS = 4, DELAY_SALU = 9, DELAY_SKIP_SHIFT = 4, DELAY_SECOND_SHIFT = 7 };
+
+typedef enum { UNIT_VALU, UNIT_TRANS, UNIT_SALU, UNIT_COUNT } ExecutionUnit;
+
+typedef struct {
+    MirFunction *mir;
+    InstructionList output;
+    uint32_t issued[UNIT_COUNT];
+    uint32_t awaited[UNIT_COUNT];           /* results up to this one are known to be ready */
+    uint32_t writers[TRACKED_REGISTERS];    /* the serial number on its unit, times 4, plus the unit */
+    uint32_t open_delay;                    /* one more than the place of a delay that has room for another, or 0 */
+} Hinter;
+
+/* Accesses of the same kind can share a clause. 0 is for those that cannot. */
+static unsigned clause_kind(const Target *target, const Instruction *instruction)
+{
+    const Description *description = describe(instruction->opcode);
+    unsigned access = description->flags & (LOADS | STORES);
+    if (description->format == FORMAT_SMEM)
+        return access == LOADS;
+    if (!is_vector_memory(description) || description->format >= FORMAT_IMAGE || target_has(target, FEATURE_XNACK_REPLAY) || instruction->marks & MARK_FIXED)
+        return 0;
+    bool is_allowed = access == LOADS || (access == STORES && target_has(target, FEATURE_STORE_CLAUSES));
+    return is_allowed ? access | (description->format == FORMAT_FLAT) : 0;
+}
+
+/* Returns the instructions that the clause holds, at least one. */
+static unsigned add_clause(Hinter *hinter, Instruction *const *first, uint32_t available)
+{
+    unsigned kind = clause_kind(hinter->mir->target, *first), length = 1;
+    while (kind && length < MINIMUM(available, LONGEST_CLAUSE) && clause_kind(hinter->mir->target, first[length]) == kind)
+        length++;
+    if (length > 1)
+        VECTOR_PUSH(hinter->mir->scratch, &hinter->output, new_instruction(hinter->mir, S_CLAUSE, (int32_t)length - 1));
+    return length;
+}
+
+static void add_delay(Hinter *hinter, unsigned delay)
+{
+    unsigned skip = hinter->output.count - hinter->open_delay;
+    if (hinter->open_delay && skip <= LONGEST_SKIP) {
+        hinter->output.items[hinter->open_delay - 1]->offset |= (int32_t)(skip << DELAY_SKIP_SHIFT | delay << DELAY_SECOND_SHIFT);
+        hinter->open_delay = 0;
+        return;
+    }
+    VECTOR_PUSH(hinter->mir->scratch, &hinter->output, new_instruction(hinter->mir, S_DELAY_ALU, (int32_t)delay));
+    hinter->open_delay = hinter->output.count;
+}
+
+static void add_delays(Hinter *hinter, const Instruction *instruction)
+{
+    uint32_t latest[UNIT_COUNT] = {0};
+    FOR_EACH_HALF (half, instruction) {
+        for (unsigned i = 0; i < half->source_count; i++) {
+            uint32_t writer = is_register(half->sources[i]) ? hinter->writers[half->sources[i].reg % TRACKED_REGISTERS] : 0;
+            latest[writer % 4] = MAXIMUM(latest[writer % 4], writer / 4);
+        }
+    }
+    static const uint8_t depths[UNIT_COUNT] = {VALU_DEPTH, TRANS_DEPTH, 1}, first_delays[UNIT_COUNT] = {1, DELAY_FIRST_TRANS + 1, DELAY_SALU};
+    for (ExecutionUnit unit = UNIT_COUNT; unit--;) {
+        unsigned back = hinter->issued[unit] - latest[unit];
+        if (latest[unit] > hinter->awaited[unit] && back < depths[unit]) {
+            add_delay(hinter, first_delays[unit] + back);
+            hinter->awaited[unit] = latest[unit];
+            return;
+        }
+    }
+}
+
+static void note_results(Hinter *hinter, const Instruction *instruction, ExecutionUnit unit)
+{
+    uint32_t writer = ++hinter->issued[unit] * 4 + unit;
+    FOR_EACH_HALF (half, instruction)
+        for (unsigned i = 0; i < half->definition_count; i++)
+            for (unsigned j = 0; j < half->definitions[i].size; j++)
+                hinter->writers[(half->definitions[i].reg + j) % TRACKED_REGISTERS] = writer;
+    if (unit != UNIT_SALU)
+        hinter->awaited[UNIT_SALU] = hinter->issued[UNIT_SALU];
+}
+
+static void forget_results(Hinter *hinter)
+{
+    memcpy(hinter->awaited, hinter->issued, sizeof hinter->awaited);
+}
+
+static void follow_results(Hinter *hinter, const Instruction *instruction)
+{
+    const Description *description = describe(instruction->opcode);
+    if (is_vector_arithmetic(description)) {
+        if (!(description->flags & IS_MATRIX))
+            add_delays(hinter, instruction);
+        note_results(hinter, instruction, description->flags & IS_TRANSCENDENTAL ? UNIT_TRANS : UNIT_VALU);
+    } else if (instruction->opcode == S_WAITCNT_DEPCTR || instruction->opcode == S_SET_VGPR_MSB || is_call_or_return(instruction)) {
+        hinter->open_delay = 0;
+        if (instruction->opcode != S_SET_VGPR_MSB && !(instruction->offset >> 12))
+            forget_results(hinter);
+    } else if (instruction->definition_count) {
+        note_results(hinter, instruction, UNIT_SALU);
+    }
+}
+
+static void hint_block(Hinter *hinter, MirBlock *block)
+{
+    const InstructionList *list = &block->instructions;
+    bool has_delays = target_has(hinter->mir->target, FEATURE_DELAY_HINTS);
+    hinter->output.count = hinter->open_delay = 0;
+    forget_results(hinter);
+    for (uint32_t i = 0, length; i < list->count; i += length) {
+        length = 1;
+        if (is_memory(describe(list->items[i]->opcode))) {
+            length = add_clause(hinter, list->items + i, list->count - i);
+            forget_results(hinter);
+        } else if (has_delays) {
+            follow_results(hinter, list->items[i]);
+        }
+        for (uint32_t j = i; j < i + length; j++)
+            VECTOR_PUSH(hinter->mir->scratch, &hinter->output, list->items[j]);
+    }
+    if (hinter->output.count != list->count)
+        replace_instructions(hinter->mir, block, &hinter->output);
+}
+
+void add_issue_hints(MirFunction *mir)
+{
+    Hinter hinter = {.mir = mir};
+    FOR_EACH (block, &mir->blocks)
+        hint_block(&hinter, block);
+}

@@ -1,0 +1,106 @@
+/* Blocks are rewritten in order, and again only if what they start with has grown. Histories are short, and a trip
+ * round a loop seldom adds anything the second time, so most blocks are seen once and the rest twice. */
+#include "finish/stream.h"
+
+bool reads_register(const Instruction *instruction, Operand operand)
+{
+    FOR_EACH_HALF (half, instruction)
+        if (overlaps_any(operand, half->sources, half->source_count))
+            return true;
+    return describe(instruction->opcode)->flags & (EXCHANGES | MERGES) && overlaps_any(operand, instruction->definitions, instruction->definition_count);
+}
+
+bool writes_register(const Instruction *instruction, Operand operand)
+{
+    FOR_EACH_HALF (half, instruction)
+        if (overlaps_any(operand, half->definitions, half->definition_count))
+            return true;
+    return describe(instruction->opcode)->flags & EXCHANGES && registers_overlap(operand, instruction->sources[0]);
+}
+
+bool writes_exec(const Instruction *instruction)
+{
+    return describe(instruction->opcode)->flags & WRITES_EXEC ||
+           overlaps_any(physical_operand(REGISTER_EXEC, 2), instruction->definitions, instruction->definition_count);
+}
+
+Instruction *new_instruction(MirFunction *mir, Opcode opcode, int32_t immediate)
+{
+    return arena_copy(mir->arena, &(Instruction){.opcode = opcode, .offset = immediate}, sizeof(Instruction));
+}
+
+void replace_instructions(MirFunction *mir, MirBlock *block, const InstructionList *list)
+{
+    block->instructions.count = 0;
+    VECTOR_RESERVE(mir->arena, &block->instructions, list->count);
+    if (list->count)
+        memcpy(block->instructions.items, list->items, list->count * sizeof *list->items);
+    block->instructions.count = list->count;
+}
+
+typedef struct {
+    History entry;
+    InstructionList output;
+    bool is_current;
+} BlockState;
+
+/* Paths that part and meet again keep their facts in the same order, so the search starts after the last match. */
+static Fact *find_fact(History *history, uint32_t count, uintptr_t what, uint32_t *cursor)
+{
+    for (uint32_t tried = 0; tried < count; tried++) {
+        *cursor = *cursor + 1 < count ? *cursor + 1 : 0;
+        if (history->facts.items[*cursor].what == what)
+            return &history->facts.items[*cursor];
+    }
+    return NULL;
+}
+
+/* Returns whether that added anything. */
+static bool join(Arena *arena, History *history, const History *other)
+{
+    bool has_grown = false;
+    for (unsigned i = 0; i < FLAG_WORDS; i++) {
+        has_grown |= (other->flags[i] & ~history->flags[i]) != 0;
+        history->flags[i] |= other->flags[i];
+    }
+    uint32_t count = history->facts.count, cursor = count;
+    FOR_EACH (fact, &other->facts) {
+        Fact *known = find_fact(history, count, fact->what, &cursor);
+        has_grown |= !known || fact->age < known->age;
+        if (known)
+            known->age = MINIMUM(known->age, fact->age);
+        else
+            VECTOR_PUSH(arena, &history->facts, *fact);
+    }
+    return has_grown;
+}
+
+void rewrite_blocks(MirFunction *mir, BlockRewriter *rewrite, void *pass)
+{
+    BlockState *states = NEW_ZEROS(mir->scratch, BlockState, mir->blocks.count);
+    History history = {0};
+    for (BlockId first = ENTRY_BLOCK, next_first; first < mir->blocks.count; first = next_first) {
+        next_first = mir->blocks.count;
+        for (BlockId id = first; id < mir->blocks.count; id++) {
+            BlockState *state = &states[id];
+            const MirBlock *block = mir_block(mir, id);
+            if (state->is_current)
+                continue;
+            state->is_current = true;
+            memset(history.flags, 0, sizeof history.flags);
+            history.facts.count = state->output.count = 0;
+            join(mir->scratch, &history, &state->entry);
+            VECTOR_RESERVE(mir->scratch, &state->output, block->instructions.count + block->instructions.count / 4 + 2);
+            rewrite(pass, id, &history, &state->output);
+            for (unsigned i = 0; i < 2 && block->successors[i]; i++) {
+                BlockId successor = block->successors[i];
+                if (!join(mir->scratch, &states[successor].entry, &history))
+                    continue;
+                states[successor].is_current = false;
+                next_first = successor <= id ? MINIMUM(next_first, successor) : next_first;
+            }
+        }
+    }
+    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++)
+        replace_instructions(mir, mir_block(mir, id), &states[id].output);
+}

@@ -1,0 +1,98 @@
+/* What the finishing passes share: questions about allocated instructions, and a way to rewrite every block with
+ * knowledge of what is still going on when it is entered. */
+#pragma once
+
+#include "finish/finish.h"
+#include "isa/layout.h"
+
+static inline unsigned half_count(const Instruction *instruction)
+{
+    return instruction->encoding == ENCODING_DUAL || instruction->encoding == ENCODING_LONG_DUAL ? 2 : 1;
+}
+
+/* Points `half` at the instruction, and then at its partner in dual issue if it has one. */
+#define FOR_EACH_HALF(half, instruction) \
+    for (const Instruction *half = (instruction), *half##_end_ = half + half_count(half); half != half##_end_; half++)
+
+static inline bool is_scalar_alu(const Description *description)
+{
+    return description->format >= FORMAT_SOP1 && description->format <= FORMAT_SOPP;
+}
+
+static inline bool is_vector_memory(const Description *description)
+{
+    return description->format >= FORMAT_FLAT;
+}
+
+static inline bool is_memory(const Description *description)
+{
+    return description->format == FORMAT_SMEM || description->format >= FORMAT_LDS;
+}
+
+static inline bool is_call_or_return(const Instruction *instruction)
+{
+    return instruction->opcode == S_SWAPPC_B64 || instruction->opcode == S_SETPC_B64;
+}
+
+static inline bool is_callable(const MirFunction *mir)
+{
+    Convention convention = mir->source->signature.convention;
+    return convention == CONVENTION_C || convention == CONVENTION_GFX;
+}
+
+static inline bool has_block_target(const Instruction *instruction)
+{
+    const Description *description = describe(instruction->opcode);
+    return description->format == FORMAT_SOPP && description->immediate == IMMEDIATE_BRANCH;
+}
+
+static inline bool overlaps_any(Operand operand, const Operand *others, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (is_register(others[i]) && registers_overlap(operand, others[i]))
+            return true;
+    return false;
+}
+
+static inline void trade_sources(Instruction *instruction, Opcode opcode)
+{
+    Operand first = instruction->sources[0];
+    instruction->sources[0] = instruction->sources[1];
+    instruction->sources[1] = first;
+    instruction->opcode = opcode;
+}
+
+/* These see the operands, and not what is implied. */
+bool reads_register(const Instruction *instruction, Operand operand);
+bool writes_register(const Instruction *instruction, Operand operand);
+
+bool writes_exec(const Instruction *instruction);
+
+Instruction *new_instruction(MirFunction *mir, Opcode opcode, int32_t immediate);
+
+/* Something that is going on, and for how long it has been. The younger it is, the more it asks for. */
+typedef struct {
+    uintptr_t what;
+    uint32_t age;
+} Fact;
+
+enum { FLAG_WORDS = 6 };
+
+/* Where paths join, there are all the flags and facts of each. */
+typedef struct {
+    uint64_t flags[FLAG_WORDS];
+    VECTOR(Fact) facts;
+} History;
+
+/* Appends the block's new instructions to `output`, a list in the scratch arena, and brings `history` from the block's
+ * start to its end. It must leave the block as it is, since it is called again if a loop brings more history. */
+typedef void BlockRewriter(void *pass, BlockId block, History *history, InstructionList *output);
+
+void rewrite_blocks(MirFunction *mir, BlockRewriter *rewrite, void *pass);
+
+/* Gives the block a copy of a list. */
+void replace_instructions(MirFunction *mir, MirBlock *block, const InstructionList *list);
+
+void pair_for_dual_issue(MirFunction *mir);
+void add_issue_hints(MirFunction *mir);
+void select_vgpr_banks(MirFunction *mir);
