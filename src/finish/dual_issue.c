@@ -29,18 +29,20 @@ static Instruction **place_at(const Pairer *pairer, Time time)
     return &pairer->items[time - pairer->start];
 }
 
-static uint32_t properties_of(const Pairer *pairer, const Instruction *instruction)
+static uint32_t form_properties(const Pairer *pairer, const Instruction *instruction)
 {
     return form_of(pairer->mir->target, instruction->opcode)->properties;
 }
 
 static bool is_candidate(const Pairer *pairer, const Instruction *instruction)
 {
-    if (!(properties_of(pairer, instruction) & FORM_DUAL_SECOND) || instruction->encoding != ENCODING_PLAIN ||
-        instruction->source_count != describe(instruction->opcode)->source_count || instruction->definitions[0].reg >= TRACKED_REGISTERS)
+    if (!(form_properties(pairer, instruction) & FORM_DUAL_SECOND) || instruction->encoding != ENCODING_PLAIN ||
+        instruction->source_count != describe(instruction->opcode)->source_count ||
+        instruction->definitions[0].reg >= TRACKED_REGISTERS)
         return false;
     for (unsigned i = 0; i < instruction->source_count; i++)
-        if (instruction->sources[i].kind == OPERAND_SYMBOL || (is_register(instruction->sources[i]) && instruction->sources[i].reg >= TRACKED_REGISTERS))
+        if (instruction->sources[i].kind == OPERAND_SYMBOL ||
+            (is_register(instruction->sources[i]) && instruction->sources[i].reg >= TRACKED_REGISTERS))
             return false;
     return true;
 }
@@ -53,7 +55,8 @@ static bool scalars_fit(const Target *target, const Instruction pair[2])
     for (const Instruction *half = pair; half < pair + 2; half++) {
         for (unsigned i = 0; i < half->source_count; i++) {
             Operand source = half->sources[i];
-            if (source.kind == OPERAND_VGPR || (is_constant(source) && constant_code(target, half, i).code != CODE_LITERAL))
+            if (source.kind == OPERAND_VGPR ||
+                (is_constant(source) && constant_code(target, half, i).code != CODE_LITERAL))
                 continue;
             values[count] = is_constant(source) ? source.value : UINT64_C(1) << 32 | source.reg;
             unsigned first = 0;
@@ -68,7 +71,8 @@ static bool scalars_fit(const Target *target, const Instruction pair[2])
 
 static bool banks_differ(const Target *target, Operand a, Operand b, unsigned banks)
 {
-    return a.kind != OPERAND_VGPR || b.kind != OPERAND_VGPR || (a.reg ^ b.reg) % banks || (a.reg == b.reg && target_has(target, GFX125));
+    return a.kind != OPERAND_VGPR || b.kind != OPERAND_VGPR || (a.reg ^ b.reg) % banks ||
+           (a.reg == b.reg && target_has(target, GFX125));
 }
 
 static Operand source_at(const Instruction *instruction, unsigned source)
@@ -91,8 +95,9 @@ static bool banks_fit(const Target *target, const Instruction pair[2])
 static bool try_trading(const Pairer *pairer, Instruction *half)
 {
     Opcode swapped = describe(half->opcode)->swapped;
-    uint32_t needed = properties_of(pairer, half) & (FORM_DUAL_FIRST | FORM_DUAL_SECOND);
-    if (!swapped || half->sources[0].kind != OPERAND_VGPR || (form_of(pairer->mir->target, swapped)->properties & needed) != needed)
+    uint32_t needed = form_properties(pairer, half) & (FORM_DUAL_FIRST | FORM_DUAL_SECOND);
+    if (!swapped || half->sources[0].kind != OPERAND_VGPR ||
+        (form_of(pairer->mir->target, swapped)->properties & needed) != needed)
         return false;
     trade_sources(half, swapped);
     return true;
@@ -111,8 +116,8 @@ static bool arrange_sources(const Pairer *pairer, Instruction pair[2])
 
 static Instruction *make_pair(const Pairer *pairer, const Instruction *earlier, const Instruction *later)
 {
-    bool keeps_order = properties_of(pairer, earlier) & FORM_DUAL_FIRST;
-    if (!keeps_order && !(properties_of(pairer, later) & FORM_DUAL_FIRST))
+    bool keeps_order = form_properties(pairer, earlier) & FORM_DUAL_FIRST;
+    if (!keeps_order && !(form_properties(pairer, later) & FORM_DUAL_FIRST))
         return NULL;
     Instruction pair[2] = {keeps_order ? *earlier : *later, keeps_order ? *later : *earlier};
     if (!scalars_fit(pairer->mir->target, pair) || !arrange_sources(pairer, pair))
@@ -148,7 +153,8 @@ static bool can_sink(const Pairer *pairer, const Instruction *instruction, Time 
     Operand result = instruction->definitions[0];
     if (pairer->registers[result.reg].read > time || pairer->registers[result.reg].written > time)
         return false;
-    return last_write_of_sources(pairer, instruction) <= time && !overlaps_any(result, partner->sources, partner->source_count);
+    return last_write_of_sources(pairer, instruction) <= time &&
+           !overlaps_any(result, partner->sources, partner->source_count);
 }
 
 static void record(Pairer *pairer, const Instruction *instruction, Time time)
@@ -156,12 +162,14 @@ static void record(Pairer *pairer, const Instruction *instruction, Time time)
     bool is_load = is_memory(describe(instruction->opcode));
     for (unsigned i = 0; i < instruction->source_count; i++) {
         Operand source = instruction->sources[i];
-        for (unsigned reg = source.reg; is_register(source) && reg < MINIMUM(source.reg + source.size, TRACKED_REGISTERS); reg++)
+        for (int reg = source.reg; is_register(source) && reg < MINIMUM(source.reg + source.size, TRACKED_REGISTERS);
+             reg++)
             pairer->registers[reg].read = MAXIMUM(pairer->registers[reg].read, time);
     }
     for (unsigned i = 0; i < instruction->definition_count; i++) {
         Operand result = instruction->definitions[i];
-        for (unsigned reg = result.reg; is_register(result) && reg < MINIMUM(result.reg + result.size, TRACKED_REGISTERS); reg++) {
+        for (int reg = result.reg; is_register(result) && reg < MINIMUM(result.reg + result.size, TRACKED_REGISTERS);
+             reg++) {
             pairer->registers[reg].written = time;
             (is_load ? bit_set : bit_clear)(pairer->is_loaded, reg);
         }
@@ -180,7 +188,8 @@ static bool find_partner(Pairer *pairer, Instruction *instruction, Time now)
             return false;
         const Instruction *partner = *place_at(pairer, time);
         bool rises = time >= highest;
-        if (!((partner->definitions[0].reg ^ instruction->definitions[0].reg) & 1) || !(rises || can_sink(pairer, partner, time, instruction)))
+        if (!((partner->definitions[0].reg ^ instruction->definitions[0].reg) & 1) ||
+            !(rises || can_sink(pairer, partner, time, instruction)))
             continue;
         Instruction *pair = make_pair(pairer, partner, instruction);
         if (!pair)
@@ -202,7 +211,8 @@ static void pair_in_block(Pairer *pairer, InstructionList *list)
     pairer->barrier = pairer->start - 1;
     for (Time now = pairer->start; now < pairer->start + list->count; now++) {
         Instruction *instruction = *place_at(pairer, now);
-        if (describe(instruction->opcode)->flags & (HAS_EFFECTS | EXCHANGES) || instruction->marks & MARK_FIXED || writes_exec(instruction)) {
+        if (describe(instruction->opcode)->flags & (HAS_EFFECTS | EXCHANGES) || instruction->marks & MARK_FIXED ||
+            writes_exec(instruction)) {
             pairer->barrier = now;
             continue;
         }

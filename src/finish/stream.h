@@ -36,7 +36,7 @@ static inline bool is_call_or_return(const Instruction *instruction)
 
 static inline bool is_callable(const MirFunction *mir)
 {
-    Convention convention = mir->source->signature.convention;
+    Convention convention = mir->source->signature->convention;
     return convention == CONVENTION_C || convention == CONVENTION_GFX;
 }
 

@@ -161,7 +161,7 @@ static void randomise_operands(Trial *trial, Instruction *instruction)
         instruction->sources[i] =
             random_operand(trial, instruction, &description->sources[i], has_agprs && i != SOURCE_ADDRESS);
         if (is_vector && one_in(trial, 2))
-            instruction->sources[i].modifiers = 1 << below(trial, 7) | 1 << below(trial, 7);
+            instruction->sources[i].modifiers = below(trial, 128) & below(trial, 256) & below(trial, 512);
     }
     for (unsigned i = 0; i < description->definition_count; i++)
         instruction->definitions[i] = random_operand(trial, instruction, &description->definitions[i], has_agprs);
