@@ -1,4 +1,5 @@
 /* The command that runs one kernel of a code object on the simulator, with its buffers in files. */
+#include "gcnc.h"
 #include "sim/numbers.h"
 #include "sim/simulator.h"
 #include "support/buffer.h"
@@ -27,7 +28,7 @@ static const char usage[] =
     "  --no-check[=LIST]  skip all checks, or some of wait, hazard, uninitialised,\n"
     "                     uninitialised-store and race\n"
     "  --limit COUNT      give up after so many instructions (1000000000)\n"
-    "  --help             print this\n"
+    "  --help, --version  print this, or the version\n"
     "\n"
     "Exit status: 0 if it ran, 1 if it faulted or broke a rule, 2 if it could not be launched.\n";
 
@@ -177,12 +178,17 @@ static LaunchArgument parse_argument(Command *command, char *text)
 
 static void parse_options(Command *command, int count, char **words)
 {
-    static const struct option options[] = {
-        {"groups", required_argument, NULL, 'g'},   {"block", required_argument, NULL, 'b'},
-        {"lds", required_argument, NULL, 'l'},      {"stack", required_argument, NULL, 'k'},
-        {"stats", required_argument, NULL, 's'},    {"trace", optional_argument, NULL, 't'},
-        {"no-check", optional_argument, NULL, 'n'}, {"limit", required_argument, NULL, 'm'},
-        {"help", no_argument, NULL, 'h'},           {0}};
+    static const struct option options[] = {{"groups", required_argument, NULL, 'g'},
+                                            {"block", required_argument, NULL, 'b'},
+                                            {"lds", required_argument, NULL, 'l'},
+                                            {"stack", required_argument, NULL, 'k'},
+                                            {"stats", required_argument, NULL, 's'},
+                                            {"trace", optional_argument, NULL, 't'},
+                                            {"no-check", optional_argument, NULL, 'n'},
+                                            {"limit", required_argument, NULL, 'm'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"version", no_argument, NULL, 'v'},
+                                            {0}};
     Launch *launch = &command->launch;
     uint32_t block_dimensions = 0;
     for (int option; (option = getopt_long(count, words, "", options, NULL)) != -1;) {
@@ -199,6 +205,7 @@ static void parse_options(Command *command, int count, char **words)
             launch->trace = stdout, launch->traced_wave = value ? parse_count(command, &value, "", UINT64_MAX) : 0;
             break;
         case 'h': fputs(usage, stdout), exit(EXIT_SUCCESS);
+        case 'v': puts("gcnc-sim " GCNC_VERSION), exit(EXIT_SUCCESS);
         default: exit(LAUNCH_REFUSED);
         }
     }

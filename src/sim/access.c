@@ -103,9 +103,9 @@ static uint64_t locate(Wave *wave, const Step *step, Addresses *addresses)
         fault(wave, NO_LANE, NULL, "the simulator has no GDS [unsupported]");
     locate_lanes(wave, step, lanes, access->size, addresses);
     if (wave->timeline && step->meaning->unit == UNIT_LDS)
-        time_lds_addresses(wave, addresses->of_lane, lanes, access->size);
+        time_lds_addresses(wave, addresses->of_lane, lanes, access->size, access->spacing ? 2 : 1);
     else if (wave->timeline)
-        time_memory_addresses(wave, addresses->of_lane, lanes, access->size);
+        time_memory_addresses(wave, addresses->of_lane, lanes, access->size, addresses->is_interleaved);
     return lanes;
 }
 
@@ -267,6 +267,8 @@ static uint64_t locate_scalar(Wave *wave, const Step *step, Transfer *transfer)
              alignment = MINIMUM(transfer->size, 4);
     uint64_t offset = read_scalar(wave, step, instruction->sources[SOURCE_SCALAR], 1) * scale;
     offset += wave_has(wave, UP_TO(GFX8)) ? (uint32_t)instruction->offset : (uint64_t)instruction->offset;
+    if ((int64_t)offset < 0 && !wave_has(wave, GFX125))
+        fault(wave, NO_LANE, NULL, "the offsets of a scalar access add up to less than 0 [bounds]");
     if (base.size == 2) {
         if ((read_pair(wave, base.reg) + offset) % alignment)
             fault(wave, NO_LANE, NULL, "a scalar access is not aligned to %u bytes [alignment]", (unsigned)alignment);

@@ -4,6 +4,7 @@
 #define FEATURE_SIGNED_SCRATCH_OFFSETS FROM(GFX120)
 #define FEATURE_SIGNED_GLOBAL_OFFSETS GFX125
 #define FEATURE_LONG_RESOURCE_FIELDS GFX125
+#define FEATURE_SCRATCH_CARRY_FAULT (GFX110 | GFX115)
 
 /* ---- Moving a lane's bytes ---- */
 
@@ -188,6 +189,7 @@ static void locate_in_buffer(Wave *wave, const Step *step, uint64_t lanes, Addre
     addresses->resource = read_resource(wave, instruction->sources[SOURCE_RESOURCE]);
     addresses->scalar_offset = read_scalar(wave, step, instruction->sources[SOURCE_SCALAR], 1);
     addresses->transfer = transfer_by_buffer_offset;
+    addresses->is_interleaved = addresses->resource.is_swizzled;
     const uint32_t *first = address_row(wave, step, 0), *second = address_row(wave, step, 1);
     const uint32_t *offsets = control.memory.has_index ? second : first;
     for (unsigned lane = 0; lane < wave->lanes; lane++) {
@@ -208,6 +210,13 @@ static uint64_t widen(uint32_t word, bool is_signed)
     return is_signed ? (uint64_t)(int32_t)word : word;
 }
 
+static void refuse_low_carries(const Wave *wave, const uint32_t *offsets, uint32_t base)
+{
+    FOR_EACH_BIT (lane, wave->hazards ? exec_of(wave) : 0)
+        if (offsets[lane] % 4 + base % 4 >= 4)
+            fault(wave, lane, NULL, "the two parts of a scratch address carry out of bit 1 [hazard]");
+}
+
 static void locate_by_address(Wave *wave, const Step *step, unsigned size, Addresses *addresses)
 {
     const Instruction *instruction = &step->instruction;
@@ -225,6 +234,10 @@ static void locate_by_address(Wave *wave, const Step *step, unsigned size, Addre
                                            : words == 1 ? widen(low[lane], is_signed) * scale
                                            : is_scratch ? 0
                                                         : 4 * lane);
+    addresses->is_interleaved = is_scratch;
+    if (is_scratch && words && is_register(instruction->sources[SOURCE_SCALAR]) &&
+        wave_has(wave, FEATURE_SCRATCH_CARRY_FAULT))
+        refuse_low_carries(wave, low, (uint32_t)base);
     addresses->transfer = is_scratch              ? transfer_by_scratch_offset
                           : format == FORMAT_FLAT ? transfer_by_flat_address
                                                   : transfer_by_global_address;

@@ -21,6 +21,7 @@ struct Addresses {
     Row indices;                  /* of a buffer */
     Resource resource;
     uint64_t scalar_offset;
+    bool is_interleaved; /* as scratch is */
 };
 
 Resource read_resource(const Wave *wave, Operand operand);

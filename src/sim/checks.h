@@ -56,8 +56,10 @@ void publish_lds_accesses(Machine *machine); /* once all waves have reached a ba
 void start_timing(Machine *machine);
 void time_step(Wave *wave, Step *step); /* after it ran */
 void time_counter_wait(Wave *wave, Counter counter, unsigned allowed);
-void time_lds_addresses(Wave *wave, const uint64_t *addresses, uint64_t lanes, unsigned size);
-void time_memory_addresses(Wave *wave, const uint64_t *addresses, uint64_t lanes, unsigned size);
-void time_barrier(Machine *machine);
+void time_lds_addresses(Wave *wave, const uint64_t *addresses, uint64_t lanes, unsigned size, unsigned parts);
+void time_memory_addresses(Wave *wave, const uint64_t *addresses, uint64_t lanes, unsigned size, bool is_scratch);
+void time_barrier_signal(Wave *wave);
+void time_barrier_completion(Machine *machine);
+void time_barrier_release(Wave *wave);
 void time_work_group(Machine *machine); /* after it ended */
 uint64_t total_cycles(const Machine *machine);

@@ -91,6 +91,7 @@ struct Step {
     uint32_t size;      /* in bytes */
     uint32_t behaviour; /* the opcode's, and what the encoding adds */
     uint32_t counters;  /* a bit for each that it raises */
+    uint64_t classes;   /* of classes.h */
     uint64_t indexing;  /* the state of the wave that its register numbers depend on */
     Step *variant;      /* the same instruction under another such state */
     Step *second;       /* of a dual-issue pair; the ranges of the first cover both */
@@ -285,6 +286,6 @@ void wait_at_barrier(Wave *wave);
 enum { NO_LANE = MOST_LANES };
 _Noreturn void fault(const Wave *wave, unsigned lane, const Step *earlier, const char *format, ...) PRINTF_LIKE(4)
     __attribute__((cold));
-void warn_once(const Wave *wave, const Step *earlier, const char *text);
+void warn_of_erratum(const Wave *wave, const Step *earlier, const char *text); /* once for each instruction */
 const char *register_name(const Machine *machine, unsigned reg);
 void trace_step(const Wave *wave, uint64_t exec);

@@ -2,6 +2,7 @@
  *
  * The matrices are unpacked to doubles. Products of inputs below 32 bits are summed there and rounded once, since the
  * hardware's order is not documented; wider ones are accumulated one k at a time. */
+#include "sim/classes.h"
 #include "sim/elements.h"
 #include "sim/rows.h"
 #include <math.h>
@@ -279,4 +280,29 @@ void interpret_matrix(Machine *machine, const Description *description, Meaning 
                          (product.result.bits == 16 && machine_has(machine, FEATURE_REPEATED_FACTORS) ? DOES_MERGE : 0);
     meaning->execute = execute_product;
     meaning->detail = arena_copy(machine->arena, &product, sizeof product);
+}
+
+static unsigned mfma_passes(const Machine *machine, const Product *product, unsigned bits)
+{
+    if (bits == 64)
+        return product->m == 4 ? 4 : machine_has(machine, GFX950) ? 16 : 8;
+    bool is_fast =
+        machine_has(machine, FROM(GFX942)) && product->blocks == 1 && bits < 32 && !(product->has_formats && bits == 8);
+    return product->m / (is_fast ? 4 : 2);
+}
+
+static unsigned wmma_passes(const Machine *machine, const Product *product, unsigned bits)
+{
+    if (machine_has(machine, GFX125))
+        return bits == 32 || product->result.kind != NUMBER_FLOAT || (product->has_formats && bits == 8) ? 16 : 8;
+    return machine_has(machine, GFX120) ? MAXIMUM(bits, 8) : bits == 4 ? 16 : 32;
+}
+
+MatrixKind matrix_kind_of(const Machine *machine, const Step *step)
+{
+    const Product *product = step->meaning->detail;
+    unsigned a = factor_type(step, product, SOURCE_A).bits, b = factor_type(step, product, SOURCE_B).bits;
+    unsigned bits = product->is_reduced_single ? 19 : MAXIMUM(a, b);
+    return (MatrixKind){(product->is_mfma ? mfma_passes : wmma_passes)(machine, product, bits), bits,
+                        product->is_sparse};
 }

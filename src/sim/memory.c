@@ -48,6 +48,17 @@ static inline void transfer_private(const Transfer *transfer, PrivateMemory *mem
     }
 }
 
+/* On gfx10.1, when a work-group may span two compute units. */
+static void check_wide_lds_alignment(const Transfer *transfer, uint32_t address)
+{
+    enum { USES_WHOLE_PROCESSOR = 1 << 29 };
+    const Machine *machine = transfer->wave->machine;
+    if (machine->kernel.descriptor.resources_1 & USES_WHOLE_PROCESSOR &&
+        address % (transfer->size == 12 ? 16 : transfer->size))
+        fault(transfer->wave, transfer->lane, NULL, "LDS address 0x%x is not aligned for %u bytes [alignment]", address,
+              transfer->size);
+}
+
 void transfer_lds(const Transfer *transfer, uint32_t address)
 {
     Machine *machine = transfer->wave->machine;
@@ -55,6 +66,8 @@ void transfer_lds(const Transfer *transfer, uint32_t address)
         fault(transfer->wave, transfer->lane, NULL,
               "%s %u bytes at 0x%x in LDS, of which the work-group has %u [bounds]", verb_of(transfer), transfer->size,
               address, machine->lds.size);
+    if (UNLIKELY(machine_has(machine, GFX101)) && transfer->size > 4)
+        check_wide_lds_alignment(transfer, address);
     if (machine->races)
         check_lds_access(transfer, address);
     transfer_private(transfer, &machine->lds, address);

@@ -38,9 +38,14 @@ static inline NumberType source_type_of(const Name *name)
 typedef enum { RELATION_LESS = 1, RELATION_EQUAL = 2, RELATION_GREATER = 4, RELATION_UNORDERED = 8 } Relation;
 
 /* Whether two numbers of any one type stand in one of the relations. */
-#define RELATES(a, b, relations)                                                                          \
-    ((((a) < (b)) & (relations)) | (((a) == (b)) & (relations) >> 1) | (((a) > (b)) & (relations) >> 2) | \
-     (~(((a) < (b)) | ((a) >= (b))) & (relations) >> 3 & 1))
+#define RELATES(a, b, relations) relates((a) < (b), (a) == (b), (a) > (b), relations)
+
+static inline uint32_t relates(uint32_t is_less, uint32_t is_equal, uint32_t is_greater, uint32_t relations)
+{
+    uint32_t is_unordered = (is_less | is_equal | is_greater) ^ 1;
+    return (is_less & relations) | (is_equal & relations >> 1) | (is_greater & relations >> 2) |
+           (is_unordered & relations >> 3);
+}
 
 /* The relations for which a comparison such as cmp_nlt_F holds. */
 unsigned relations_of(const Name *name);

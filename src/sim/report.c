@@ -49,18 +49,26 @@ void fault(const Wave *wave, unsigned lane, const Step *earlier, const char *for
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    Buffer *messages = wave->machine->messages, warnings = *messages;
+    *messages = (Buffer){.arena = warnings.arena};
     report(wave, "error", lane, earlier, text);
+    buffer_string(messages, buffer_contents(&warnings));
+    buffer_terminate(messages);
     fail(wave->machine->arena->failure, 0, "%s", "");
 }
 
-void warn_once(const Wave *wave, const Step *earlier, const char *text)
+void warn_of_erratum(const Wave *wave, const Step *earlier, const char *text)
 {
     enum { MOST_SHOWN = 10 };
     Machine *machine = wave->machine;
     uint32_t *seen = integer_map_slot(machine->arena, &machine->warned, wave->step->offset);
-    if (!*seen && machine->statistics.warnings++ < MOST_SHOWN)
-        report(wave, "warning", NO_LANE, earlier, text);
+    if (*seen)
+        return;
     *seen = 1;
+    char line[256];
+    snprintf(line, sizeof line, "%s [erratum]", text);
+    if (machine->statistics.warnings++ < MOST_SHOWN)
+        report(wave, "warning", NO_LANE, earlier, line);
 }
 
 static void append_register_name(Buffer *text, unsigned reg)

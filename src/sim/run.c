@@ -82,6 +82,7 @@ void signal_barrier(Wave *wave)
         fault(wave, NO_LANE, NULL, "signals the barrier again without having waited for it [barrier]");
     wave->barriers_signalled++;
     note_barrier_signal(wave);
+    time_barrier_signal(wave);
 }
 
 void wait_at_barrier(Wave *wave)
@@ -98,11 +99,12 @@ static void advance_barrier(Machine *machine)
     if (is_complete) {
         machine->barriers_completed++;
         publish_lds_accesses(machine);
-        time_barrier(machine);
+        time_barrier_completion(machine);
     }
     for (Wave *wave = machine->waves; wave < machine->waves + machine->wave_count; wave++) {
         if (wave->state == WAVE_AT_BARRIER && wave->barriers_passed < machine->barriers_completed) {
             wave->barriers_passed++;
+            time_barrier_release(wave);
             wave->state = WAVE_RUNNING;
         }
     }

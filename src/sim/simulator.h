@@ -71,5 +71,5 @@ uint64_t simulator_buffer_address(uint32_t index);
 
 LaunchOutcome simulator_launch(Simulator *simulator, const Launch *launch, LaunchStatistics *statistics);
 
-/* The warnings and the error of the last load or launch, as lines of text. Valid until the next of either. */
+/* The error and the warnings of the last load or launch, as lines of text. Valid until the next of either. */
 const char *simulator_messages(const Simulator *simulator);

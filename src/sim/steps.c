@@ -1,5 +1,6 @@
 /* Turns machine code into steps: decodes it, finds its meaning, and lists and checks the registers that it uses. */
 #include "sim/checks.h"
+#include "sim/classes.h"
 
 static const Meaning *meaning_of(Machine *machine, Opcode opcode)
 {
@@ -216,6 +217,7 @@ Step *decode_step(Wave *wave, uint64_t offset, uint64_t indexing)
         list_registers(wave, step, &step[i]);
     }
     step->counters = counters_raised(machine, step);
+    step->classes = classes_of(machine, step);
     if (step->instruction.encoding > ENCODING_LONG)
         bind_extended_step(wave, step);
     return step;

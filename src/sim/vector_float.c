@@ -3,26 +3,26 @@
 #include <float.h>
 #include <tgmath.h>
 
-#define DEFINE_NAN_HANDLING(Float, Word, QUIET_BIT)                                                        \
-    static inline Float quiet_##Float(Float a)                                                             \
-    {                                                                                                      \
-        return BIT_CAST(Float, Word, BIT_CAST(Word, Float, a) | (-(Word)(a != a) & QUIET_BIT));            \
-    }                                                                                                      \
-                                                                                                           \
-    static inline bool wins_##Float(Float a, NanRule rule)                                                 \
-    {                                                                                                      \
-        bool signals = !(BIT_CAST(Word, Float, a) & QUIET_BIT);                                            \
-        return (a != a) & ((rule == NAN_WINS) | ((rule == QUIET_NAN_LOSES) & signals));                    \
-    }                                                                                                      \
-                                                                                                           \
-    /* The greater or the lesser, where -0 is less than +0. */                                             \
-    static inline Float pick_##Float(Float a, Float b, bool wants_greater, NanRule rule)                   \
-    {                                                                                                      \
-        bool is_negative = BIT_CAST(Word, Float, a) >> (8 * sizeof a - 1);                                 \
-        bool is_better = (wants_greater ? a > b : a < b) | ((a == b) & (is_negative != wants_greater));    \
-        Word takes_a = -(Word)(wins_##Float(a, rule) | ((is_better | (b != b)) & !wins_##Float(b, rule))); \
-        Word picked = (BIT_CAST(Word, Float, a) & takes_a) | (BIT_CAST(Word, Float, b) & ~takes_a);        \
-        return quiet_##Float(BIT_CAST(Float, Word, picked));                                               \
+#define DEFINE_NAN_HANDLING(Float, Word, QUIET_BIT)                                                              \
+    static inline Float quiet_##Float(Float a)                                                                   \
+    {                                                                                                            \
+        return BIT_CAST(Float, Word, BIT_CAST(Word, Float, a) | (-(Word)(a != a) & QUIET_BIT));                  \
+    }                                                                                                            \
+                                                                                                                 \
+    static inline Word wins_##Float(Float a, NanRule rule)                                                       \
+    {                                                                                                            \
+        bool signals = !(BIT_CAST(Word, Float, a) & QUIET_BIT);                                                  \
+        return (a != a) & ((rule == NAN_WINS) | ((rule == QUIET_NAN_LOSES) & signals));                          \
+    }                                                                                                            \
+                                                                                                                 \
+    /* The greater or the lesser, where -0 is less than +0. */                                                   \
+    static inline Float pick_##Float(Float a, Float b, bool wants_greater, NanRule rule)                         \
+    {                                                                                                            \
+        bool is_negative = BIT_CAST(Word, Float, a) >> (8 * sizeof a - 1);                                       \
+        Word is_better = (wants_greater ? a > b : a < b) | ((a == b) & (is_negative != wants_greater));          \
+        Word takes_a = -(Word)(wins_##Float(a, rule) | ((is_better | (Word)(b != b)) & ~wins_##Float(b, rule))); \
+        Word picked = (BIT_CAST(Word, Float, a) & takes_a) | (BIT_CAST(Word, Float, b) & ~takes_a);              \
+        return quiet_##Float(BIT_CAST(Float, Word, picked));                                                     \
     }
 DEFINE_NAN_HANDLING(float, uint32_t, UINT32_C(1) << 22)
 DEFINE_NAN_HANDLING(double, uint64_t, UINT64_C(1) << 51)

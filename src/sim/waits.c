@@ -3,6 +3,7 @@
  * A memory instruction takes a ticket from each counter that it raises. Waiting until N are left retires all but the N
  * youngest tickets, provided that none of those outstanding may complete out of order; otherwise only 0 helps. */
 #include "sim/checks.h"
+#include "sim/classes.h"
 
 #define FEATURE_STORE_COUNTER FROM(GFX101)
 #define FEATURE_SCALAR_COUNTER FROM(GFX120)
@@ -20,6 +21,9 @@ typedef struct {
 struct Waits {
     uint32_t issued[COUNTER_COUNT], retired[COUNTER_COUNT], last_unordered[COUNTER_COUNT];
     const Step *youngest[COUNTER_COUNT];
+    uint32_t translations[COUNTER_SCALAR + 1][64]; /* the xcnt ticket that went with each recent one of the others */
+    Ticket scratch_store;
+    const Step *scratch_storer;
     bool is_claimed[REGISTER_COUNT];
     Claims claims[REGISTER_COUNT];
 };
@@ -32,6 +36,12 @@ static bool returns_out_of_order(const Step *step)
 static bool is_flat(const Step *step)
 {
     return describe(step->instruction.opcode)->format == FORMAT_FLAT;
+}
+
+static bool is_translated(const Wave *wave, const Step *step)
+{
+    return step->classes & (VMEM | SMEM) && step->behaviour & (DOES_LOAD | DOES_STORE) &&
+           wave_has(wave, FEATURE_TRANSLATION_COUNTER);
 }
 
 static unsigned vector_memory_counters(const Machine *machine, const Step *step)
@@ -110,12 +120,20 @@ static void retire(struct Waits *waits, Counter counter, unsigned allowed)
         waits->retired[counter] = waits->issued[counter] - allowed;
 }
 
+/* Addresses are translated in order, and before their access completes. */
+static void retire_translations(struct Waits *waits, uint32_t latest)
+{
+    waits->retired[COUNTER_TRANSLATION] = MAXIMUM(waits->retired[COUNTER_TRANSLATION], latest);
+}
+
 void wait_for_counter(Wave *wave, Counter counter, unsigned allowed)
 {
     if (allowed >= capacity_of(wave, counter))
         return;
     if (wave->waits)
         retire(wave->waits, counter, allowed);
+    if (wave->waits && counter <= COUNTER_SCALAR && wave_has(wave, FEATURE_TRANSLATION_COUNTER))
+        retire_translations(wave->waits, wave->waits->translations[counter][wave->waits->retired[counter] % 64]);
     if (wave->timeline)
         time_counter_wait(wave, counter, allowed);
 }
@@ -144,7 +162,7 @@ void refuse_early_use(const Wave *wave, const char *action, const char *object, 
 static bool writes_in_order(const Wave *wave, const Step *earlier, const Step *later)
 {
     Unit unit = later->meaning->unit;
-    if (earlier->meaning->unit != unit || is_flat(earlier) || is_flat(later))
+    if (earlier->meaning->unit != unit || ((is_flat(earlier) || is_flat(later)) && wave_has(wave, FROM(GFX900))))
         return false;
     return unit == UNIT_LDS || (unit == UNIT_VECTOR_MEMORY && wave_has(wave, FEATURE_LOADS_WRITE_IN_ORDER));
 }
@@ -158,7 +176,10 @@ static void check_claims(Wave *wave, const Step *step, unsigned reg, bool is_wri
         for (unsigned i = 0; i < 2; i++)
             refuse_early_use(wave, is_write ? "overwrites" : "reads", register_name(wave->machine, reg),
                              claims->write[i], claims->writer);
-    if (is_needed && is_write)
+    if (is_needed && is_write && claims->read.counter == COUNTER_TRANSLATION &&
+        step->classes & claims->reader->classes & VMEM)
+        retire_translations(wave->waits, claims->read.number);
+    else if (is_needed && is_write)
         refuse_early_use(wave, "overwrites", register_name(wave->machine, reg), claims->read, claims->reader);
     wave->waits->is_claimed[reg] = is_awaited || is_needed;
 }
@@ -179,36 +200,89 @@ static void claim_source(Wave *wave, const Step *step, unsigned reg, Ticket tick
     claims->reader = step;
 }
 
+static void claim_store_data(Wave *wave, const Step *step)
+{
+    Operand data = step->instruction.sources[SOURCE_DATA];
+    Ticket ticket = take_ticket(wave, step, COUNTER_EXPORT, false);
+    for (unsigned word = 0; word < data.size; word++)
+        claim_source(wave, step, data.reg + word, ticket);
+}
+
+/* An access may be replayed until its address has been translated. */
+static void claim_replayed_sources(Wave *wave, const Step *step, Ticket own)
+{
+    enum { MODE_REPLAYS_GROUPS = 1 << 25 };
+    struct Waits *waits = wave->waits;
+    if (step->classes & VMEM && !(wave->mode & MODE_REPLAYS_GROUPS) && wave->machine->checks & CHECK_WAITS)
+        fault(wave, NO_LANE, NULL, "accesses memory before bit 25 of MODE is set [wait]");
+    if (step->behaviour & DOES_LOAD && step->behaviour & DOES_STORE)
+        refuse_early_use(wave, "starts", "an atomic", latest_ticket(wave, COUNTER_TRANSLATION),
+                         waits->youngest[COUNTER_TRANSLATION]);
+    Ticket ticket = take_ticket(wave, step, COUNTER_TRANSLATION, step->classes & SMEM);
+    if (own.counter <= COUNTER_SCALAR)
+        waits->translations[own.counter][own.number % 64] = ticket.number;
+    FOR_EACH_REGISTER (reg, &step->reads)
+        claim_source(wave, step, reg, ticket);
+}
+
+/* Before gfx9, flat instructions also serve for memory that is known to be global. */
+static bool is_global_only(const Wave *wave, const Step *step)
+{
+    if (!is_flat(step) || !wave_has(wave, UP_TO(GFX8)))
+        return false;
+    const uint32_t *high_words = row_of(wave, step->instruction.sources[SOURCE_ADDRESS].reg + 1u);
+    FOR_EACH_BIT (lane, exec_of(wave))
+        if (high_words[lane] == SHARED_APERTURE >> 32)
+            return false;
+    return true;
+}
+
 static void issue(Wave *wave, const Step *step)
 {
-    bool is_unordered = returns_out_of_order(step) || (is_flat(step) && !wave_has(wave, FEATURE_FLAT_IN_ORDER));
+    unsigned counters = is_global_only(wave, step) ? 1u << COUNTER_LOAD : step->counters, count = 0;
+    bool is_unordered =
+        returns_out_of_order(step) || (count_ones(counters) > 1 && !wave_has(wave, FEATURE_FLAT_IN_ORDER));
     Ticket tickets[2] = {0};
-    unsigned count = 0;
-    FOR_EACH_BIT (counter, step->counters)
+    FOR_EACH_BIT (counter, counters)
         tickets[count++] = take_ticket(wave, step, (Counter)counter, is_unordered);
     FOR_EACH_REGISTER (reg, &step->writes) {
         Claims *claims = claim(wave, reg);
         memcpy(claims->write, tickets, sizeof tickets);
         claims->writer = step;
     }
-    Operand data = step->instruction.sources[SOURCE_DATA];
-    if (wave_has(wave, FEATURE_LATE_STORE_DATA) && step->meaning->unit == UNIT_VECTOR_MEMORY &&
-        step->behaviour & DOES_STORE) {
-        Ticket ticket = take_ticket(wave, step, COUNTER_EXPORT, false);
-        for (unsigned word = 0; word < data.size; word++)
-            claim_source(wave, step, data.reg + word, ticket);
-    }
+    if (step->classes & VMEM && step->behaviour & DOES_STORE && wave_has(wave, FEATURE_LATE_STORE_DATA))
+        claim_store_data(wave, step);
+    if (step->behaviour & DOES_STORE && describe(step->instruction.opcode)->format == FORMAT_SCRATCH)
+        wave->waits->scratch_store = tickets[0], wave->waits->scratch_storer = step;
+    if (is_translated(wave, step))
+        claim_replayed_sources(wave, step, tickets[0]);
+}
+
+/* The instructions that need more than their registers to be ready. */
+static void check_quiet(const Wave *wave, const Step *step)
+{
+    const struct Waits *waits = wave->waits;
+    if (step->classes & VGPR_RELEASE)
+        refuse_early_use(wave, "releases", "the VGPRs", waits->scratch_store, waits->scratch_storer);
+    if (step->instruction.opcode == S_BARRIER && wave_has(wave, FEATURE_BARRIER_NEEDS_IDLE))
+        for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
+            refuse_early_use(wave, "reaches", "the barrier", latest_ticket(wave, counter), waits->youngest[counter]);
 }
 
 void check_waits(Wave *wave, const Step *step)
 {
-    const bool *is_claimed = wave->waits->is_claimed;
+    struct Waits *waits = wave->waits;
+    const Step *translated = waits->youngest[COUNTER_TRANSLATION];
+    if (translated && is_translated(wave, step) && translated->meaning->unit != step->meaning->unit)
+        retire(waits, COUNTER_TRANSLATION, 0); /* as the hardware does between scalar and vector accesses */
     FOR_EACH_REGISTER (reg, &step->reads)
-        if (is_claimed[reg])
+        if (waits->is_claimed[reg])
             check_claims(wave, step, reg, false);
     FOR_EACH_REGISTER (reg, &step->writes)
-        if (is_claimed[reg])
+        if (waits->is_claimed[reg])
             check_claims(wave, step, reg, true);
+    if (step->classes & CONTROL)
+        check_quiet(wave, step);
     if (step->counters)
         issue(wave, step);
 }
