@@ -53,11 +53,11 @@ Value truncate_directed(Lowering *pass, const Lane *lane)
     Type from = lane->types[0], to = lane->head.type;
     char mode[9] = {0};
     memcpy(mode, &node_at(pass->function, lane->operands[1])->bits, 8);
-    bool goes_up = !strcmp(mode, "upward"), goes_down = !strcmp(mode, "downward");
+    bool goes_up = strcmp(mode, "upward") == 0, goes_down = strcmp(mode, "downward") == 0;
     Value nearest = convert_float(pass, x, from, to, 0);
-    if (!strcmp(mode, "toneares"))
+    if (strcmp(mode, "toneares") == 0)
         return nearest;
-    if (!goes_up && !goes_down && strcmp(mode, "towardze"))
+    if (!goes_up && !goes_down && strcmp(mode, "towardze") != 0)
         refuse(pass, "this rounding mode of llvm.fptrunc.round is not supported");
     if (!goes_up && !goes_down && from == TYPE_F32 && to == TYPE_F16)
         return MAKE(pass, MACHINE(V_CVT_PK_RTZ_F16_F32), TYPE_V2F16, x, undefined(pass->function, TYPE_F32));
@@ -96,12 +96,13 @@ static Value normalising_shift(Lowering *pass, Value x, bool is_signed)
                   with_constant(pass, IR_ADD, differs, 32));
 }
 
-static Value i64_to_single(Lowering *pass, Value x, bool is_signed)
+/* From the 32 leading bits and a sticky one. */
+static Value leading_bits_to_float(Lowering *pass, Type type, Value x, bool is_signed)
 {
     Value shift = normalising_shift(pass, x, is_signed), shifted = binary(pass, IR_SHL, x, shift);
     Value leading =
         binary(pass, IR_OR, high_half(pass, shifted), with_constant(pass, IR_UMIN, low_half(pass, shifted), 1));
-    return binary(pass, IR_LDEXP, MAKE(pass, is_signed ? IR_SITOFP : IR_UITOFP, TYPE_F32, leading),
+    return binary(pass, IR_LDEXP, MAKE(pass, is_signed ? IR_SITOFP : IR_UITOFP, type, leading),
                   binary(pass, IR_SUB, word(pass, 32), shift));
 }
 
@@ -122,16 +123,19 @@ static Value wide_to_float(Lowering *pass, Type type, Value x, unsigned width, b
     return choose(pass, is_negative, unary(pass, IR_FNEG, result), result);
 }
 
-/* To f32 or f64. */
+/* Gives an f32 or f64 that rounds to the right value of the type. What f32 would round overflows a half anyway. */
 static Value integer_to_float(Lowering *pass, Type type, Value x, unsigned width, bool is_signed)
 {
     Operation conversion = is_signed ? IR_SITOFP : IR_UITOFP;
     if (width > 64)
         return wide_to_float(pass, type, x, width, is_signed);
     x = cast_integer(pass, x, width, width <= 32 ? 32 : 64, is_signed);
-    if (width <= 32 || significant_bits(pass, x, is_signed) + is_signed <= 32)
-        return MAKE(pass, conversion, type, low_half(pass, x));
-    return type == TYPE_F64 ? halves_to_float(pass, type, x, conversion) : i64_to_single(pass, x, is_signed);
+    unsigned bits = significant_bits(pass, x, is_signed);
+    Type first = type == TYPE_F64 || (type == TYPE_BF16 && bits > 24) ? TYPE_F64 : TYPE_F32;
+    if (bits + is_signed <= 32)
+        return MAKE(pass, conversion, first, low_half(pass, x));
+    return type == TYPE_F64 ? halves_to_float(pass, type, x, conversion)
+                            : leading_bits_to_float(pass, first, x, is_signed);
 }
 
 static bool has_half_conversions(const Lowering *pass, Value x)
@@ -147,9 +151,8 @@ static Value lower_to_float(Lowering *pass, Type type, Value x, unsigned width, 
     if (type == TYPE_F16 && width <= 16 && has_half_conversions(pass, x))
         return MAKE(pass, MACHINE(is_signed ? V_CVT_F16_I16 : V_CVT_F16_U16), type,
                     cast_integer(pass, x, width, 16, is_signed));
-    /* What f32 would round overflows a half anyway, but not a bfloat. */
-    Type first = type == TYPE_F64 || (type == TYPE_BF16 && width > 24) ? TYPE_F64 : TYPE_F32;
-    return convert_float(pass, integer_to_float(pass, first, x, width, is_signed), first, type, NO_NANS);
+    Value wide = integer_to_float(pass, type, x, width, is_signed);
+    return convert_float(pass, wide, held_type(pass, wide), type, NO_NANS);
 }
 
 /* ---- To integers ---- */
@@ -186,9 +189,10 @@ Value convert_to_integer(Lowering *pass, Value x, unsigned width, bool is_signed
         return magnitude_to_integer(pass, x, width);
     if (type == TYPE_F64 && width <= 64)
         return float_to_i64(pass, round_float(pass, IR_FTRUNC, x), IR_FPTOSI);
-    Value sign = with_constant(pass, IR_ASHR, extract(pass, TYPE_I32, x, register_count(type) - 1), 31);
+    Value sign = sign_of(pass, 32, extract(pass, TYPE_I32, x, register_count(type) - 1));
+    unsigned count = register_count(integer_type(width));
     return negate_if(pass, width, magnitude_to_integer(pass, unary(pass, IR_FABS, x), width),
-                     cast_integer(pass, sign, 32, width, true));
+                     compose(pass, tuple_type(count), split_words(pass, sign, count, sign), count));
 }
 
 Value saturate_to_integer(Lowering *pass, Value x, unsigned width, bool is_signed)

@@ -49,8 +49,6 @@ static Value times_high(Lowering *pass, Value x, Wide multiplier, bool is_signed
 static Value unsigned_by_constant(Lowering *pass, Value x, uint64_t divisor)
 {
     unsigned width = width_of(pass, x), bits = significant_bits(pass, x, false);
-    if (is_power_of_two(divisor))
-        return with_constant(pass, IR_LSHR, x, trailing_zeros(divisor));
     if (bit_length(divisor) >= bits)
         return cast_integer(pass, compare_with(pass, ICMP_UGE, x, divisor), 1, width, false);
     Magic small = find_magic(divisor, bits, bits);
@@ -68,21 +66,34 @@ static Value unsigned_by_constant(Lowering *pass, Value x, uint64_t divisor)
     return with_constant(pass, IR_LSHR, sum, magic.shift - width - 1);
 }
 
-static Value signed_by_magnitude(Lowering *pass, Value x, uint64_t divisor)
+static Value signed_by_power_of_two(Lowering *pass, Value x, unsigned shift)
 {
-    unsigned width = width_of(pass, x), shift = trailing_zeros(divisor);
-    if (divisor == 1)
-        return x;
-    if (is_power_of_two(divisor)) {
-        Value bias = with_constant(pass, IR_LSHR, with_constant(pass, IR_ASHR, x, width - 1), width - shift);
-        return with_constant(pass, IR_ASHR, binary(pass, IR_ADD, x, bias), shift);
+    /* A negative dividend is raised first, so that the shift rounds towards zero. */
+    unsigned width = width_of(pass, x);
+    Value signs = significant_bits(pass, x, true) + shift <= width ? x : sign_of(pass, width, x);
+    Value bias = shift ? with_constant(pass, IR_LSHR, signs, width - shift) : integer_constant(pass, width, 0);
+    return with_constant(pass, IR_ASHR, binary(pass, IR_ADD, x, bias), shift);
+}
+
+static Division signed_by_constant(Lowering *pass, Value x, int64_t divisor)
+{
+    unsigned width = width_of(pass, x);
+    uint64_t magnitude = divisor < 0 ? -(uint64_t)divisor : (uint64_t)divisor;
+    Value quotient, negated;
+    if (is_power_of_two(magnitude)) {
+        quotient = signed_by_power_of_two(pass, x, trailing_zeros(magnitude));
+        negated = with_constant(pass, IR_MUL, quotient, UINT64_MAX);
+    } else {
+        Magic magic = find_magic(magnitude, significant_bits(pass, x, true), width);
+        Value high = times_high(pass, x, magic.multiplier, true);
+        if (magic.multiplier >> (width - 1))
+            high = binary(pass, IR_ADD, high, x);
+        Value floor = with_constant(pass, IR_ASHR, high, magic.shift - width);
+        quotient = binary(pass, IR_ADD, floor, with_constant(pass, IR_LSHR, x, width - 1));
+        negated = binary(pass, IR_SUB, sign_of(pass, width, x), floor);
     }
-    Magic magic = find_magic(divisor, significant_bits(pass, x, true), width);
-    Value high = times_high(pass, x, magic.multiplier, true);
-    if (magic.multiplier >> (width - 1))
-        high = binary(pass, IR_ADD, high, x);
-    return binary(pass, IR_ADD, with_constant(pass, IR_ASHR, high, magic.shift - width),
-                  with_constant(pass, IR_LSHR, x, width - 1));
+    Division division = from_quotient(pass, x, constant(pass->function, held_type(pass, x), magnitude), quotient);
+    return (Division){divisor < 0 ? negated : quotient, division.remainder};
 }
 
 /* With no remainder, dividing by an odd number is multiplying by its inverse, which Newton's method finds. */
@@ -101,15 +112,12 @@ static Division divide_by_constant(Lowering *pass, Value x, Value y, bool is_sig
     uint64_t divisor = node_at(pass->function, y)->bits;
     if (is_exact)
         return (Division){exactly_by_constant(pass, x, divisor, is_signed), 0};
-    if (!is_signed) {
-        Division division = from_quotient(pass, x, y, unsigned_by_constant(pass, x, divisor));
-        if (is_power_of_two(divisor))
-            division.remainder = with_constant(pass, IR_AND, x, divisor - 1);
-        return division;
-    }
-    int64_t number = sign_extend(divisor, width_of(pass, x));
-    Value quotient = signed_by_magnitude(pass, x, number < 0 ? -(uint64_t)number : divisor);
-    return from_quotient(pass, x, y, number < 0 ? with_constant(pass, IR_MUL, quotient, UINT64_MAX) : quotient);
+    if (is_signed)
+        return signed_by_constant(pass, x, sign_extend(divisor, width_of(pass, x)));
+    if (is_power_of_two(divisor))
+        return (Division){with_constant(pass, IR_LSHR, x, trailing_zeros(divisor)),
+                          with_constant(pass, IR_AND, x, divisor - 1)};
+    return from_quotient(pass, x, y, unsigned_by_constant(pass, x, divisor));
 }
 
 /* ---- By a variable ---- */
@@ -193,7 +201,7 @@ static Division divide(Lowering *pass, Value x, Value y, bool is_signed, bool is
 static Division divide_magnitudes(Lowering *pass, Value x, Value y)
 {
     unsigned width = width_of(pass, x);
-    Value x_sign = with_constant(pass, IR_ASHR, x, width - 1), y_sign = with_constant(pass, IR_ASHR, y, width - 1);
+    Value x_sign = sign_of(pass, width, x), y_sign = sign_of(pass, width, y);
     Value magnitudes[2] = {x, y};
     for (unsigned i = 0; i < 2; i++)
         magnitudes[i] =

@@ -184,9 +184,12 @@ Value integer_binary(Lowering *pass, Operation operation, unsigned width, Value 
 
 /* ---- What is built from them ---- */
 
-static Value sign_of(Lowering *pass, unsigned width, Value x)
+Value sign_of(Lowering *pass, unsigned width, Value x)
 {
-    return integer_shift(pass, IR_ASHR, width, x, word(pass, width - 1));
+    if (width != 64 || !is_surely_divergent(pass, x))
+        return integer_shift(pass, IR_ASHR, width, x, word(pass, width - 1));
+    Value sign = with_constant(pass, IR_ASHR, high_half(pass, x), 31);
+    return join_halves(pass, sign, sign);
 }
 
 static Value is_negative(Lowering *pass, unsigned width, Value x)
@@ -222,30 +225,36 @@ static Value multiply_with_overflow(Lowering *pass, bool is_signed, unsigned wid
     return product;
 }
 
+/* Gives 0 unless one vector instruction does it. */
+static Value saturate_natively(Lowering *pass, Operation operation, unsigned width, Value a, Value b)
+{
+    if (!is_surely_divergent(pass, a) && !is_surely_divergent(pass, b))
+        return 0;
+    if (width == 32 && is_legal(pass, operation, TYPE_I32))
+        return binary(pass, operation, a, b);
+    if (width == 16 && has_opcode(pass->target, opcodes_16[operation]))
+        return EMIT_WITH(pass, MACHINE(opcodes_16[operation]), CLAMPED, TYPE_I32, 0, a, b);
+    return 0;
+}
+
 Value with_overflow(Lowering *pass, Operation operation, bool is_signed, unsigned width, Value a, Value b,
                     Value *overflow)
 {
     if (operation == IR_MUL)
         return multiply_with_overflow(pass, is_signed, width, a, b, overflow);
     bool adds = operation == IR_ADD;
-    if (!is_signed && width == 32 && (is_surely_divergent(pass, a) || is_surely_divergent(pass, b))) {
-        Value carried = binary(pass, MACHINE(adds ? V_ADD_CO_U32 : V_SUB_CO_U32), a, b);
-        *overflow = MAKE(pass, IR_SECOND_RESULT, TYPE_I1, carried);
-        return carried;
-    }
+    if (!is_signed && width % 32 == 0 && (width > 64 || is_surely_divergent(pass, a) || is_surely_divergent(pass, b)))
+        return wide_add(pass, operation, a, b, overflow);
     Value result = integer_binary(pass, operation, width, a, b);
-    if (is_signed)
+    Value saturated = is_signed ? saturate_natively(pass, adds ? IR_SADD_SAT : IR_SSUB_SAT, width, a, b) : 0;
+    if (saturated)
+        *overflow = integer_compare(pass, ICMP_NE, width, result, saturated);
+    else if (is_signed)
         *overflow = binary(pass, IR_XOR, integer_compare(pass, adds ? ICMP_SLT : ICMP_SGT, width, result, a),
                            is_negative(pass, width, b));
     else
         *overflow = integer_compare(pass, ICMP_ULT, width, adds ? result : a, adds ? a : b);
     return result;
-}
-
-/* The smallest signed integer if the value is negative, and otherwise the largest. */
-static Value limit_towards(Lowering *pass, unsigned width, Value x)
-{
-    return integer_binary(pass, IR_XOR, width, sign_of(pass, width, x), integer_limit(pass, width, true, true));
 }
 
 static Value saturate_in_word(Lowering *pass, Operation plain, bool is_signed, unsigned width, Value a, Value b)
@@ -267,15 +276,18 @@ static Value saturate(Lowering *pass, Operation operation, unsigned width, Value
 {
     bool is_signed = operation == IR_SADD_SAT || operation == IR_SSUB_SAT;
     Operation plain = operation == IR_UADD_SAT || operation == IR_SADD_SAT ? IR_ADD : IR_SUB;
+    Value native = saturate_natively(pass, operation, width, a, b);
+    if (native)
+        return native;
     if (width == 32 && is_legal(pass, operation, TYPE_I32))
         return binary(pass, operation, a, b);
-    if (width == 16 && has_opcode(pass->target, opcodes_16[operation]) &&
-        (is_surely_divergent(pass, a) || is_surely_divergent(pass, b)))
-        return EMIT_WITH(pass, MACHINE(opcodes_16[operation]), CLAMPED, TYPE_I32, 0, a, b);
     if (width + is_signed <= 32)
         return saturate_in_word(pass, plain, is_signed, width, a, b);
     Value overflow, result = with_overflow(pass, plain, is_signed, width, a, b, &overflow);
-    Value limit = is_signed ? limit_towards(pass, width, a) : integer_limit(pass, width, false, plain == IR_ADD);
+    /* A signed result that has overflowed has the wrong sign. */
+    Value limit = integer_limit(pass, width, is_signed, !is_signed && plain == IR_ADD);
+    if (is_signed)
+        limit = integer_binary(pass, IR_XOR, width, sign_of(pass, width, result), limit);
     return choose(pass, overflow, limit, result);
 }
 
@@ -284,7 +296,9 @@ Value saturating_shift(Lowering *pass, bool is_signed, unsigned width, Value x, 
     amount = cast_integer(pass, amount, width, 32, false);
     Value shifted = integer_shift(pass, IR_SHL, width, x, amount);
     Value back = integer_shift(pass, is_signed ? IR_ASHR : IR_LSHR, width, shifted, amount);
-    Value limit = is_signed ? limit_towards(pass, width, x) : integer_limit(pass, width, false, true);
+    Value limit = integer_limit(pass, width, is_signed, true);
+    if (is_signed)
+        limit = integer_binary(pass, IR_XOR, width, sign_of(pass, width, x), limit);
     return choose(pass, integer_compare(pass, ICMP_NE, width, back, x), limit, shifted);
 }
 
@@ -353,8 +367,11 @@ static Value funnel_shift(Lowering *pass, bool goes_left, unsigned width, Value 
         return goes_left ? with_constant(pass, IR_LSHR, binary(pass, IR_SHL, both, reduced), width)
                          : binary(pass, IR_LSHR, both, reduced);
     }
-    /* The other operand moves by one and then by the rest, since a shift by the whole width is not defined. */
     Operation forth = goes_left ? IR_SHL : IR_LSHR, back = goes_left ? IR_LSHR : IR_SHL;
+    if (width == 64 && high == low)
+        return integer_binary(pass, IR_OR, width, binary(pass, forth, high, reduced),
+                              binary(pass, back, high, binary(pass, IR_SUB, word(pass, 0), low_half(pass, amount))));
+    /* The other operand moves by one and then by the rest, since a shift by the whole width is not defined. */
     Value rest = width == 64 ? with_constant(pass, IR_XOR, low_half(pass, amount), UINT32_MAX)
                              : binary(pass, IR_SUB, word(pass, width - 1), reduced);
     Value other =

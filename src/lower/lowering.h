@@ -211,7 +211,8 @@ Value integer_shift(Lowering *pass, Operation operation, unsigned width, Value x
 Value integer_compare(Lowering *pass, IntegerPredicate predicate, unsigned width, Value a, Value b);
 Value integer_absolute(Lowering *pass, unsigned width, Value x);
 Value integer_limit(Lowering *pass, unsigned width, bool is_signed, bool is_largest);
-Value negate_if(Lowering *pass, unsigned width, Value x, Value sign); /* which is 0 or all ones */
+Value sign_of(Lowering *pass, unsigned width, Value x); /* 0 or all ones */
+Value negate_if(Lowering *pass, unsigned width, Value x, Value sign);
 Value count_zeros(Lowering *pass, Operation operation, unsigned width, Value x, bool may_be_zero); /* an i32 */
 Value with_overflow(Lowering *pass, Operation operation, bool is_signed, unsigned width, Value a, Value b,
                     Value *overflow);
@@ -222,6 +223,7 @@ unsigned significant_bits(Lowering *pass, Value x, bool is_signed);
 
 /* On all the registers of tuples, or of i64s. */
 Value wide_binary(Lowering *pass, Operation operation, Value a, Value b);
+Value wide_add(Lowering *pass, Operation operation, Value a, Value b, Value *carry); /* or subtract */
 Value wide_shift(Lowering *pass, Operation operation, Value x, Value amount);
 Value wide_compare(Lowering *pass, IntegerPredicate predicate, Value a, Value b);
 Value wide_choose(Lowering *pass, Value condition, Value if_true, Value if_false);

@@ -21,12 +21,18 @@ static Value widen(Lowering *pass, Value x)
     return MAKE(pass, IR_ZEXT, TYPE_I64, x);
 }
 
-static void add_words(Lowering *pass, bool subtracts, Value *a, const Value *b, unsigned count)
+Value wide_add(Lowering *pass, Operation operation, Value a, Value b, Value *carry)
 {
-    a[0] = binary(pass, MACHINE(subtracts ? V_SUB_CO_U32 : V_ADD_CO_U32), a[0], b[0]);
-    for (unsigned i = 1; i < count; i++)
-        a[i] = ternary(pass, MACHINE(subtracts ? V_SUB_CO_CI_U32 : V_ADD_CO_CI_U32), a[i], b[i],
-                       MAKE(pass, IR_SECOND_RESULT, TYPE_I1, a[i - 1]));
+    bool adds = operation == IR_ADD;
+    unsigned count = word_count(pass, a);
+    Value *words = split_words(pass, a, count, 0);
+    for (unsigned i = 0; i < count; i++) {
+        Value other = extract(pass, TYPE_I32, b, i);
+        words[i] = i ? ternary(pass, MACHINE(adds ? V_ADD_CO_CI_U32 : V_SUB_CO_CI_U32), words[i], other, *carry)
+                     : binary(pass, MACHINE(adds ? V_ADD_CO_U32 : V_SUB_CO_U32), words[i], other);
+        *carry = MAKE(pass, IR_SECOND_RESULT, TYPE_I1, words[i]);
+    }
+    return compose(pass, held_type(pass, a), words, count);
 }
 
 /* Long multiplication. A product of two words plus two more words never overflows 64 bits. */
@@ -49,11 +55,12 @@ static Value *multiply_words(Lowering *pass, const Value *a, const Value *b, uns
 
 Value wide_binary(Lowering *pass, Operation operation, Value a, Value b)
 {
+    Value carry;
+    if (operation == IR_ADD || operation == IR_SUB)
+        return wide_add(pass, operation, a, b, &carry);
     unsigned count = word_count(pass, a);
     Value *left = split_words(pass, a, count, 0), *right = split_words(pass, b, count, 0);
-    if (operation == IR_ADD || operation == IR_SUB)
-        add_words(pass, operation == IR_SUB, left, right, count);
-    else if (operation == IR_MUL)
+    if (operation == IR_MUL)
         left = multiply_words(pass, left, right, count);
     else
         for (unsigned i = 0; i < count; i++)

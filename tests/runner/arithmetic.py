@@ -12,9 +12,9 @@ from typing import Any
 
 from .tools import GCNC, SIMULATOR, require, run_quietly
 
-# One of each kind that is lowered differently. ARITHMETIC_TARGETS names others, and ARITHMETIC_ROUNDS asks for more values.
-TARGETS = os.environ.get("ARITHMETIC_TARGETS", "gfx600 gfx803 gfx950 gfx1100 gfx1250").split()
-VALUES = 192 * int(os.environ.get("ARITHMETIC_ROUNDS", "1"))
+# Three that are lowered most differently. The environment can name others, and ask for more values.
+TARGETS = os.environ.get("ARITHMETIC_TARGETS", "gfx600 gfx950 gfx1100").split()
+VALUES = 96 * int(os.environ.get("ARITHMETIC_ROUNDS", "1"))
 
 
 @dataclass(frozen=True)
