@@ -73,10 +73,10 @@ static void print_operand(Buffer *text, const LongInstruction *assembly, unsigne
 }
 
 /* Replaces $N, ${N} and ${N:modifier}; $$ is a dollar. */
-static String fill_in(MirFunction *mir, const LongInstruction *assembly)
+static String fill_in(MirFunction *mir, const LongInstruction *assembly, String line)
 {
     Buffer text = {.arena = mir->scratch};
-    const char *next = assembly->assembly.bytes, *end = next + assembly->assembly.length;
+    const char *next = line.bytes, *end = next + line.length;
     while (next != end) {
         char character = *next++;
         if (character != '$' || next == end || *next == '$') {
@@ -119,8 +119,8 @@ void expand_assembly(MirFunction *mir, InstructionList *list, const LongInstruct
 {
     Failure *failure = mir->arena->failure;
     Location location = assembly->head.location;
-    for (String text = fill_in(mir, assembly); text.length;) {
-        String line = take_line(&text), symbol = {0};
+    for (String text = assembly->assembly; text.length;) {
+        String line = fill_in(mir, assembly, take_line(&text)), symbol = {0};
         if (!line.length)
             continue;
         if (line.bytes[0] == '.' || line.bytes[line.length - 1] == ':')

@@ -67,12 +67,19 @@ static void set_matrix_field(Draft *draft, char letter, uint32_t bits)
     }
 }
 
+static int32_t immediate_field(const Description *description, uint32_t bits)
+{
+    if (!description->immediate)
+        return (int32_t)bits;
+    return description->immediate == IMMEDIATE_SIGNED ? (int16_t)bits : (uint16_t)bits;
+}
+
 static void set_field(const Selector *selector, Draft *draft, char letter, uint32_t bits)
 {
     Instruction *instruction = &draft->instruction;
     const Description *description = describe(instruction->opcode);
     switch (letter) {
-    case 'O': instruction->offset = description->immediate == IMMEDIATE_SIGNED ? (int16_t)bits : (int32_t)bits; break;
+    case 'O': instruction->offset = immediate_field(description, bits); break;
     case 'P': instruction->control.memory.cache = cache_policy(selector->target, bits); break;
     case 'C': instruction->clamp = bits; break;
     case 'H': draft->result_modifiers = bits ? MODIFIER_SELECT_HIGH : 0; break;
@@ -88,7 +95,7 @@ static void set_field(const Selector *selector, Draft *draft, char letter, uint3
         break;
     case 'K':
         if (description->immediate)
-            instruction->offset = (int32_t)bits;
+            instruction->offset = (uint8_t)bits;
         else if (description->format < FORMAT_SMEM)
             instruction->sources[instruction->source_count++] = constant_operand(bits);
         break;
@@ -194,10 +201,23 @@ static void settle_lane_number(Selector *selector, Draft *draft)
     }
 }
 
+static void select_condition_of_lane(Selector *selector, Value value, Opcode opcode)
+{
+    if (opcode != V_READFIRSTLANE_B32 && opcode != V_READLANE_B32)
+        refuse_intrinsic(selector, value, " of an i1");
+    Operand bits = tied_source(selector, choose_constants(selector, input_of(selector, value, 0), UINT32_MAX, 0));
+    bits = opcode == V_READLANE_B32
+               ? COMPUTE(selector, opcode, bits, first_lane(selector, input_of(selector, value, 1)))
+               : COMPUTE(selector, opcode, bits);
+    define(selector, value, in_registers(selector, OPERAND_SGPR, (Operand[]){bits, bits}, mask_size(selector->target)));
+}
+
 static void select_each_register(Selector *selector, Value value, Opcode opcode)
 {
-    if (type_of(selector->function, value) == TYPE_I1)
-        refuse_intrinsic(selector, value, " of an i1");
+    if (type_of(selector->function, value) == TYPE_I1) {
+        select_condition_of_lane(selector, value, opcode);
+        return;
+    }
     Operand parts[MOST_PARTS];
     unsigned size = get_parts(selector, input_of(selector, value, 0), parts);
     for (unsigned i = 0; i < size; i++) {
@@ -310,10 +330,7 @@ static Opcode choose_opcode(Selector *selector, Value call, Opcode opcode)
         return is_constant(part(selector, lettered(selector, call, 'u'), 0)) ? S_SETREG_IMM32_B32 : opcode;
     case V_DOT4_I32_I8: return has_opcode(selector->target, opcode) ? opcode : V_DOT4_I32_IU8;
     case V_DOT8_I32_I4: return has_opcode(selector->target, opcode) ? opcode : V_DOT8_I32_IU4;
-    case GLOBAL_LOAD_LDS_DWORD:
-        if (size_of(selector, lettered(selector, call, 'a')) != 2)
-            refuse_intrinsic(selector, call, " from a buffer pointer");
-        return lds_filling_load(selector, call, false);
+    case GLOBAL_LOAD_LDS_DWORD: return lds_filling_load(selector, call, false);
     default:
         if (describe(opcode)->format < FORMAT_FLAT || !lettered(selector, call, 'd'))
             return opcode;
@@ -348,6 +365,10 @@ void select_intrinsic(Selector *selector, Value value)
     case CLASS_BUFFER: select_buffer_access(selector, value); break;
     case CLASS_IMAGE: select_image_access(selector, value); break;
     case CLASS_SPECIAL: select_special(selector, value); break;
-    default: select_instruction(selector, value, form->opcode);
+    default:
+        if (form->opcode == GLOBAL_LOAD_LDS_DWORD && size_of(selector, lettered(selector, value, 'a')) > 2)
+            select_fat_pointer_load_to_lds(selector, value);
+        else
+            select_instruction(selector, value, form->opcode);
     }
 }

@@ -139,7 +139,7 @@ Operand add_result(Selector *selector, Instruction *access, unsigned size)
     }
     access->definition_count = 1;
     access->definitions[0] =
-        new_register(selector->mir, OPERAND_VGPR, access->tied ? access->sources[SOURCE_DATA].size : size);
+        new_register(selector->mir, OPERAND_VGPR, access->tied ? access->sources[access->tied - 1].size : size);
     return part_of(selector->mir, access->definitions[0], 0, size);
 }
 

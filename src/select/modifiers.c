@@ -207,7 +207,15 @@ static Operand source_for(Selector *selector, Instruction *instruction, Value va
 void add_source(Selector *selector, Instruction *instruction, Value value)
 {
     const Description *description = describe(instruction->opcode);
-    unsigned index = instruction->source_count++;
+    unsigned index = instruction->source_count++, operation = operation_of(selector->function, value);
+    const Selected *found = &selector->values[value];
+    /* Most sources are a word that is in a register and has nothing to absorb. */
+    OperandType type = description->sources[index].type;
+    if (LIKELY((type == HOLDS_F32 || type == HOLDS_B32) && found->is_ready && found->whole.size == 1 &&
+               found->whole.value && operation != IR_FNEG && operation != IR_FABS && operation != IR_BITCAST)) {
+        instruction->sources[index] = found->whole;
+        return;
+    }
     bool is_tied = index >= description->source_count || (index == 2 && description->flags & ACCUMULATES);
     instruction->sources[index] = is_tied ? plain_source(selector, instruction, value)
                                           : source_for(selector, instruction, value, description->sources[index]);

@@ -98,6 +98,17 @@ static void begin_filling_lds(Selector *selector, Instruction *access, Value cal
     access->source_count = SOURCE_RESOURCE + 2;
 }
 
+/* A texel that is not resident leaves the registers as they were, so they start as zeros. */
+static void ask_for_status(Selector *selector, Instruction *load, unsigned size)
+{
+    Operand zeros[MOST_PARTS];
+    for (unsigned i = 0; i < size; i++)
+        zeros[i] = constant_operand(0);
+    load->control.memory.texture_fail = true;
+    load->sources[SOURCE_RESOURCE + 1] = in_registers(selector, OPERAND_VGPR, zeros, size);
+    load->tied = load->source_count = SOURCE_RESOURCE + 2;
+}
+
 void select_buffer_access(Selector *selector, Value value)
 {
     const Node *node = node_at(selector->function, value);
@@ -122,13 +133,31 @@ void select_buffer_access(Selector *selector, Value value)
     if (access.control.memory.to_lds)
         begin_filling_lds(selector, &access, value);
     /* A struct's second member tells whether the texel was resident. */
-    access.control.memory.texture_fail = size > register_count(type);
-    if (access.control.memory.texture_fail)
-        refuse_intrinsic(selector, value, " with a status result");
+    if (size > register_count(type))
+        ask_for_status(selector, &access, size);
     define(selector, value, add_result(selector, &access, size));
     emit_with_policy(selector, &access, value);
     if (access.control.memory.to_lds)
         restore_m0(selector);
+}
+
+/* A fat pointer is an offset, and then a resource. */
+void select_fat_pointer_load_to_lds(Selector *selector, Value value)
+{
+    Operand pointer[MOST_PARTS];
+    Instruction load = {.opcode = lds_filling_load(selector, value, true),
+                        .control.memory = {.to_lds = true, .has_offset = true}};
+    if (get_parts(selector, lettered(selector, value, 'a'), pointer) != 5)
+        refuse_intrinsic(selector, value, " from this address space");
+    for (unsigned i = 1; i < 5; i++)
+        if (is_vector_register(pointer[i]) && node_at(selector->function, lettered(selector, value, 'a'))->is_divergent)
+            refuse_intrinsic(selector, value, " from a buffer that may differ between lanes");
+    load.sources[SOURCE_ADDRESS] = pointer[0];
+    load.sources[SOURCE_SCALAR] = constant_operand(0);
+    load.sources[SOURCE_RESOURCE] = in_registers(selector, OPERAND_SGPR, pointer + 1, 4);
+    begin_filling_lds(selector, &load, value);
+    emit_with_policy(selector, &load, value);
+    restore_m0(selector);
 }
 
 static Operand load_buffer_words(Selector *selector, Value call, unsigned first, unsigned most)

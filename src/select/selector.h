@@ -245,6 +245,7 @@ Opcode lds_filling_load(const Selector *selector, Value call, bool uses_buffer);
 void require_instruction(const Selector *selector, Value call, Opcode opcode);
 void select_intrinsic(Selector *selector, Value value);
 void select_buffer_access(Selector *selector, Value value);
+void select_fat_pointer_load_to_lds(Selector *selector, Value value);
 void select_image_access(Selector *selector, Value value);
 void select_scalar_buffer_load(Selector *selector, Value value);
 void select_special(Selector *selector, Value value);

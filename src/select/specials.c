@@ -297,7 +297,7 @@ static void select_wave_sync(Selector *selector, Value value, Opcode opcode)
     Instruction instruction = {
         .opcode = opcode, .source_count = describe(opcode)->source_count, .control.memory.gds = true};
     if (lettered(selector, value, 'v'))
-        instruction.sources[SOURCE_DATA] = value_in(selector, OPERAND_VGPR, lettered(selector, value, 'v'));
+        instruction.sources[0] = value_in(selector, OPERAND_VGPR, lettered(selector, value, 'v'));
     set_m0(selector,
            with_immediate(selector, IR_SHL, first_lane(selector, lettered(selector, value, 'm')), RESOURCE_SHIFT));
     emit(selector, &instruction);

@@ -1,0 +1,31 @@
+; Halves that are picked, negated and packed without instructions of their own.
+; targets: gfx900 gfx942 gfx1100
+
+; has: v_pk_add_f16 v0, v0, v1 op_sel:\[1,0\] op_sel_hi:\[0,1\] neg_hi:\[1,0\]
+; at-most: 1 ^v_
+define <2 x half> @swapped_halves(<2 x half> %a, <2 x half> %b) {
+  %low = extractelement <2 x half> %a, i32 0
+  %high = extractelement <2 x half> %a, i32 1
+  %negated = fneg half %low
+  %first = insertelement <2 x half> poison, half %high, i32 0
+  %swapped = insertelement <2 x half> %first, half %negated, i32 1
+  %sum = fadd <2 x half> %swapped, %b
+  ret <2 x half> %sum
+}
+
+; has gfx942: v_pk_mul_f32 .*op_sel_hi:\[(1,0|0,1)\]
+; at-most gfx942: 1 ^v_
+define <2 x float> @repeated_word(<2 x float> %a, float %b) {
+  %first = insertelement <2 x float> poison, float %b, i32 0
+  %both = shufflevector <2 x float> %first, <2 x float> poison, <2 x i32> zeroinitializer
+  %product = fmul <2 x float> %a, %both
+  ret <2 x float> %product
+}
+
+; has: _d16_hi
+; lacks: ^v_
+define void @store_high_half(ptr addrspace(1) %out, <2 x i16> %pair) {
+  %high = extractelement <2 x i16> %pair, i32 1
+  store i16 %high, ptr addrspace(1) %out
+  ret void
+}
