@@ -81,6 +81,12 @@ static bool is_negation(const Body *body, NodeHead head, const Value *operands)
                : mode->other_input == DENORMALS_KEPT && mode->other_output == DENORMALS_KEPT;
 }
 
+/* -fp-contract=fast only fuses multiplications and additions; the flag on a root or a quotient would allow more. */
+static bool is_fusible(Operation operation)
+{
+    return operation != IR_FDIV && operation != IR_SQRT;
+}
+
 Value add_operation(Body *body, NodeHead head, const Value *operands, uint32_t count)
 {
     Type first = type_of(body->function, operands[0]);
@@ -99,7 +105,7 @@ Value add_operation(Body *body, NodeHead head, const Value *operands, uint32_t c
     bool only_moves = head.operation == IR_BITCAST || head.operation == IR_EXTRACT_LANE ||
                       head.operation == IR_INSERT_LANE || head.operation == IR_FREEZE;
     if (is_floating(head.type) && !only_moves)
-        head.flags = float_flags(body, head.flags);
+        head.flags = float_flags(body, head.flags) & (head.flags | (is_fusible(head.operation) ? ~0 : ~ALLOW_CONTRACT));
     if (head.operation == IR_FSUB && is_negation(body, head, operands))
         return ADD_NODE(body, IR_FNEG, head.flags, head.type, operands[1]);
     return add_node(body, head, operands, count);

@@ -184,9 +184,19 @@ static Element extreme(const Step *step, double a, double b, bool is_maximum, bo
     return keeps_nan ? arithmetic_result(step, is_maximum ? 0.0 : -0.0) : some_zero();
 }
 
-static Element compute_intrinsic(Step *step, double a, double b)
+static Element median(const Step *step, double a, double b, double c)
+{
+    double middle = fmax(fmin(a, b), fmin(fmax(a, b), c));
+    return isnan(a) || isnan(b) || isnan(c) ? unknown : middle == 0 ? some_zero() : arithmetic_result(step, middle);
+}
+
+static Element compute_intrinsic(Step *step, double a, double b, double c)
 {
     switch (step->head.immediate) {
+    case INTRINSIC_AMDGCN_FMUL_LEGACY: return a == 0 || b == 0 ? known(0) : product(step, a, b);
+    case INTRINSIC_AMDGCN_FMA_LEGACY:
+        return arithmetic_result(step, a == 0 || b == 0 ? 0.0 + c : fused(TYPE_F32, a, b, c));
+    case INTRINSIC_AMDGCN_FMED3: return median(step, a, b, c);
     case INTRINSIC_ROUND: return arithmetic_result(step, round(a));
     case INTRINSIC_FPTOSI_SAT: return to_integer(a, type_bits(step->head.type), true, true);
     case INTRINSIC_FPTOUI_SAT: return to_integer(a, type_bits(step->head.type), false, true);
@@ -221,7 +231,7 @@ static Element compute_arithmetic(Step *step, const Element *operands, double a,
     case IR_FPTRUNC: return arithmetic_result(step, a);
     case IR_FPTOUI: return to_integer(a, type_bits(type), false, false);
     case IR_FPTOSI: return to_integer(a, type_bits(type), true, false);
-    case IR_INTRINSIC: return compute_intrinsic(step, a, b);
+    case IR_INTRINSIC: return compute_intrinsic(step, a, b, c);
     default: step->is_undefined = true; return unknown;
     }
 }

@@ -61,7 +61,7 @@ Bits known_operand(const Frame *frame, uint32_t index, uint64_t item)
     return element->bits;
 }
 
-Element evaluate(const Frame *frame, NodeHead head, Type source, const Element *operands, uint32_t count)
+Element evaluate_step(const Frame *frame, NodeHead head, Type source, const Element *operands, uint32_t count)
 {
     Step step = {.head = head, .source = source, .count = count, .mode = &frame->function->attributes->float_mode};
     Element result =
@@ -84,7 +84,7 @@ static Element select_element(const Frame *frame, NodeHead head, const Element *
 {
     Element chosen = operands[0].knowledge == KNOWN ? operands[operands[0].bits ? 1 : 2] : operands[0];
     head.operation = IR_FREEZE; /* which applies the flags */
-    return head.flags ? evaluate(frame, head, head.type, &chosen, 1) : chosen;
+    return head.flags ? evaluate_step(frame, head, head.type, &chosen, 1) : chosen;
 }
 
 /* A scalar operand serves every element. A pair has all of its first member, then all of its second. */
@@ -108,7 +108,7 @@ static void run_elementwise(const Frame *frame)
                 values[i] = elements_of(operands[i], item)[index % operands[i]->count];
             elements_of(result, item)[index] = node->operation == IR_SELECT
                                                    ? select_element(frame, head, values)
-                                                   : evaluate(frame, head, source, values, count);
+                                                   : evaluate_step(frame, head, source, values, count);
         }
     }
 }
@@ -121,8 +121,8 @@ static void run_reduction(const Frame *frame, Operation operation)
     {
         Element total = elements_of(vector, item)[0];
         for (uint32_t i = 1; i < vector->count; i++)
-            total = evaluate(frame, (NodeHead){operation, 0, type, {0}}, type,
-                             (Element[]){total, elements_of(vector, item)[i]}, 2);
+            total = evaluate_step(frame, (NodeHead){operation, 0, type, {0}}, type,
+                                  (Element[]){total, elements_of(vector, item)[i]}, 2);
         *elements_of(register_of(frame, frame->value), item) = total;
     }
 }

@@ -53,7 +53,7 @@ static inline Register *operand_register(const Frame *frame, uint32_t index)
 /* Rejects the program unless the operand is known. */
 Bits known_operand(const Frame *frame, uint32_t index, uint64_t item);
 
-Element evaluate(const Frame *frame, NodeHead head, Type source, const Element *operands, uint32_t count);
+Element evaluate_step(const Frame *frame, NodeHead head, Type source, const Element *operands, uint32_t count);
 
 /* memory.c */
 

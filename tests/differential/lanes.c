@@ -41,7 +41,7 @@ static Element reduce(const Wave *wave, Operation operation)
     FOR_EACH_ITEM(lane, wave->active & (wave->active - 1))
     {
         pair[1] = operand_in_lane(wave, 0, lane);
-        pair[0] = evaluate(wave->frame, (NodeHead){operation, 0, type, {0}}, type, pair, 2);
+        pair[0] = evaluate_step(wave->frame, (NodeHead){operation, 0, type, {0}}, type, pair, 2);
     }
     return pair[0];
 }

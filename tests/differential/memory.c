@@ -100,7 +100,7 @@ static Element update(const Frame *frame, AtomicOperation variant, Type type, El
         [ATOMIC_FMAXIMUM] = IR_MAXIMUM, [ATOMIC_FMINIMUM] = IR_MINIMUM,
     };
     if (operations[variant])
-        return evaluate(frame, (NodeHead){operations[variant], 0, type, {0}}, type, (Element[]){old, given}, 2);
+        return evaluate_step(frame, (NodeHead){operations[variant], 0, type, {0}}, type, (Element[]){old, given}, 2);
     if (variant == ATOMIC_EXCHANGE)
         return given;
     Bits a = old.bits, b = given.bits;

@@ -18,7 +18,9 @@ typedef enum {
     FOR_WORDS = 4,
     FOR_HALVES = 8,
     FOR_FLOATS = 16,
-    FOR_IEEE = 32
+    FOR_IEEE = 32,
+    FOR_SINGLES = 64,
+    FOR_LEGACY_FMA = 128,
 } Domain;
 
 typedef struct {
@@ -93,6 +95,10 @@ static const Template templates[] = {
     {2, FOR_FLOATS, 0, "Bcall $B @llvm.is.fpclass($T $x, i32 $(3/96/144/264/504/516/519/60/960/64/1020))"},
     {2, FOR_FLOATS, 0, "Bfcmp ord $T $x, $(0)|Tselect $B $1, $T $x, $T $k|Ibitcast $T $2 to $I"},
     {1, FOR_FLOATS, 0, "Ibitcast $T $x to $I|I$(xor/or) $I $1, $h|Tbitcast $I $2 to $T"},
+    {3, FOR_SINGLES, 0, "Tcall $f float @llvm.amdgcn.fmul.legacy(float $x, float $y)"},
+    {3, FOR_LEGACY_FMA, 0, "Tcall $f float @llvm.amdgcn.fma.legacy(float $x, float $y, float $z)"},
+    {2, FOR_SINGLES, 0, "Tcall $f float @llvm.amdgcn.fmed3(float $x, float $y, float $z)"},
+    {3, FOR_IEEE, 0, "Tcall $f $T @llvm.fma($T $x, $T $(2/4/0.5), $T $(1/2/4/8/-2/-16))"},
     {4, FOR_FLOATS, WITH_DIVISION, "Tfdiv $f $T $y, $z"},
     {2, FOR_FLOATS, WITH_DIVISION, "Tcall $T @llvm.sqrt($T $x)"},
 };
@@ -244,6 +250,9 @@ static const char *expand_line(Expansion *expansion, const char *at)
 static unsigned domains_of(const Generator *generator, Type type)
 {
     unsigned width = element_bits(type);
+    if (type == TYPE_F32)
+        return FOR_FLOATS | FOR_IEEE | FOR_SINGLES |
+               (target_has(&generator->setting->target, FROM(GFX103)) ? FOR_LEGACY_FMA : 0);
     if (is_floating(type))
         return FOR_FLOATS | (element_type(type) == TYPE_BF16 ? 0 : FOR_IEEE);
     if (width == 1)

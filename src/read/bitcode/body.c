@@ -77,7 +77,7 @@ static void extend_values(BodyReader *reader, uint32_t count)
 static Value *value_slot(BodyReader *reader, uint32_t number)
 {
     uint32_t index = number - reader->first_number;
-    if (number > reader->next_number + (reader->stream.end - reader->stream.position))
+    if (number + reader->stream.position > reader->next_number + reader->stream.end) /* each takes a bit at least */
         refuse_damaged(&reader->stream, "a value is not defined");
     if (index >= reader->values.count)
         extend_values(reader, index + 1 - reader->values.count);
