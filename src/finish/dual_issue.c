@@ -4,11 +4,9 @@
  * partner sinks to it or it rises to the partner; the times at which each register was last read and written say which
  * is safe. The place that is left empty holds NULL. */
 #include "finish/stream.h"
+#include "isa/legality.h"
 
 enum { OPEN_CANDIDATES = 8, WINDOW = 24, TRACKED_REGISTERS = REGISTER_FIRST_VGPR + 256 };
-
-/* Two sources in the same place must differ in parity, or the interlock on one of them can be lost. */
-#define FEATURE_DUAL_INTERLOCK_BUG (GFX110 | GFX115)
 
 typedef uint32_t Time; /* of an instruction: one more than its place, counted through the whole function */
 
@@ -47,51 +45,6 @@ static bool is_candidate(const Pairer *pairer, const Instruction *instruction)
     return true;
 }
 
-/* A pair has room for one literal, and for two scalar values with it. */
-static bool scalars_fit(const Target *target, const Instruction pair[2])
-{
-    uint64_t values[2 * 3];
-    unsigned count = 0, literals = 0;
-    for (const Instruction *half = pair; half < pair + 2; half++) {
-        for (unsigned i = 0; i < half->source_count; i++) {
-            Operand source = half->sources[i];
-            if (source.kind == OPERAND_VGPR ||
-                (is_constant(source) && constant_code(target, half, i).code != CODE_LITERAL))
-                continue;
-            values[count] = is_constant(source) ? source.value : UINT64_C(1) << 32 | source.reg;
-            unsigned first = 0;
-            while (values[first] != values[count])
-                first++;
-            literals += first == count && is_constant(source);
-            count += first == count;
-        }
-    }
-    return count <= 2 && literals <= 1;
-}
-
-static bool banks_differ(const Target *target, Operand a, Operand b, unsigned banks)
-{
-    return a.kind != OPERAND_VGPR || b.kind != OPERAND_VGPR || (a.reg ^ b.reg) % banks ||
-           (a.reg == b.reg && target_has(target, GFX125));
-}
-
-static Operand source_at(const Instruction *instruction, unsigned source)
-{
-    return source < instruction->source_count ? instruction->sources[source] : (Operand){0};
-}
-
-/* v_fmamk's addend stands in the second place, and is read through the third. */
-static bool banks_fit(const Target *target, const Instruction pair[2])
-{
-    unsigned banks = target_has(target, FEATURE_DUAL_INTERLOCK_BUG) ? 2 : 4;
-    if (pair[0].opcode == V_MOV_B32 && pair[1].opcode == V_MOV_B32 && target_has(target, FROM(GFX120)))
-        return true;
-    return banks_differ(target, pair[0].sources[0], pair[1].sources[0], banks) &&
-           banks_differ(target, source_at(&pair[0], source_in_place(describe(pair[0].opcode), false, 1)),
-                        source_at(&pair[1], source_in_place(describe(pair[1].opcode), false, 1)), banks) &&
-           banks_differ(target, source_at(&pair[0], 2), source_at(&pair[1], 2), 2);
-}
-
 static bool try_trading(const Pairer *pairer, Instruction *half)
 {
     Opcode swapped = describe(half->opcode)->swapped;
@@ -107,7 +60,7 @@ static bool try_trading(const Pairer *pairer, Instruction *half)
 static bool arrange_sources(const Pairer *pairer, Instruction pair[2])
 {
     for (unsigned step = 0; step < 4; step++) {
-        if (banks_fit(pairer->mir->target, pair))
+        if (can_issue_together(pairer->mir->target, pair, true))
             return true;
         try_trading(pairer, &pair[step % 2]);
     }
@@ -120,7 +73,7 @@ static Instruction *make_pair(const Pairer *pairer, const Instruction *earlier, 
     if (!keeps_order && !(form_properties(pairer, later) & FORM_DUAL_FIRST))
         return NULL;
     Instruction pair[2] = {keeps_order ? *earlier : *later, keeps_order ? *later : *earlier};
-    if (!scalars_fit(pairer->mir->target, pair) || !arrange_sources(pairer, pair))
+    if (!arrange_sources(pairer, pair))
         return NULL;
     pair[0].encoding = ENCODING_DUAL;
     pair[1].encoding = ENCODING_SECOND_HALF;

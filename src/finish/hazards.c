@@ -63,7 +63,8 @@ static void insert_dependency_wait(Fixer *fixer, unsigned dependencies)
     InstructionList *output = fixer->output;
     if (output->count && VECTOR_LAST(output)->opcode == S_WAITCNT_DEPCTR && !(VECTOR_LAST(output)->marks & MARK_FIXED))
         dependencies |= ~(unsigned)output->items[--output->count]->offset;
-    insert(fixer, S_WAITCNT_DEPCTR, (int32_t)(idle_immediate(fixer->target, IMMEDIATE_DEPENDENCIES) & ~dependencies), NULL);
+    insert(fixer, S_WAITCNT_DEPCTR, (int32_t)(idle_immediate(fixer->target, IMMEDIATE_DEPENDENCIES) & ~dependencies),
+           NULL);
 }
 
 static void insert_distance(Fixer *fixer, unsigned distance)
@@ -78,7 +79,8 @@ static void insert_distance(Fixer *fixer, unsigned distance)
 static bool is_movable(const Instruction *instruction)
 {
     const Description *description = describe(instruction->opcode);
-    return !is_memory(description) && !(description->flags & (HAS_EFFECTS | EXCHANGES)) && !(instruction->marks & MARK_FIXED) && !writes_exec(instruction);
+    return !is_memory(description) && !(description->flags & (HAS_EFFECTS | EXCHANGES)) &&
+           !(instruction->marks & MARK_FIXED) && !writes_exec(instruction);
 }
 
 static bool touches_results(const Instruction *instruction, const Instruction *other)
@@ -87,7 +89,8 @@ static bool touches_results(const Instruction *instruction, const Instruction *o
         for (unsigned i = 0; i < half->definition_count; i++)
             if (reads_register(instruction, half->definitions[i]) || writes_register(instruction, half->definitions[i]))
                 return true;
-    return describe(other->opcode)->flags & WRITES_SCC && describe(instruction->opcode)->flags & (READS_SCC | WRITES_SCC);
+    return describe(other->opcode)->flags & WRITES_SCC &&
+           describe(instruction->opcode)->flags & (READS_SCC | WRITES_SCC);
 }
 
 static bool can_overtake(Instruction *const *first, Instruction *const *later)
@@ -101,7 +104,8 @@ static bool can_overtake(Instruction *const *first, Instruction *const *later)
 /* Moves a later instruction that can go at once to the input's place `index`. Nothing crosses a wait or an access. */
 static bool bring_forward(Fixer *fixer, uint32_t index)
 {
-    Instruction **first = &fixer->input.items[index], **end = fixer->input.items + MINIMUM(index + FILLER_WINDOW, fixer->input.count);
+    Instruction **first = &fixer->input.items[index],
+                **end = fixer->input.items + MINIMUM(index + FILLER_WINDOW, fixer->input.count);
     for (Instruction **later = first; later < end && is_movable(*later); later++) {
         Instruction *candidate = *later;
         const Description *description = describe(candidate->opcode);
@@ -122,7 +126,8 @@ static RunKind run_kind(const Target *target, const Description *description)
 {
     if (description->format == FORMAT_SMEM)
         return RUN_SCALAR;
-    return is_vector_memory(description) && target_has(target, FEATURE_VECTOR_ACCESSES_REPLAY_TOGETHER) ? RUN_VECTOR : RUN_NONE;
+    return is_vector_memory(description) && target_has(target, FEATURE_VECTOR_ACCESSES_REPLAY_TOGETHER) ? RUN_VECTOR
+                                                                                                        : RUN_NONE;
 }
 
 static void add_to_set(RegisterSet *set, const Operand *operands, unsigned count)
@@ -169,7 +174,8 @@ static void fix_instruction(Fixer *fixer, uint32_t index)
         traits = hazard_traits(fixer->distances, instruction);
         cure = (Cure){0};
     }
-    Separation separation = has_interlocks(fixer->target) ? separate(fixer->target, &fixer->interlocks, instruction) : (Separation){0};
+    Separation separation =
+        has_interlocks(fixer->target) ? separate(fixer->target, &fixer->interlocks, instruction) : (Separation){0};
     insert_distance(fixer, cure.distance);
     insert_dependency_wait(fixer, cure.dependencies | separation.before);
     for (unsigned i = 0; i < separation.filler_count; i++)
@@ -180,20 +186,31 @@ static void fix_instruction(Fixer *fixer, uint32_t index)
     insert_dependency_wait(fixer, separation.after);
 }
 
-/* gfx1250 wants a wave to start with a vector access outside any clause, and a v_nop. It has done no arithmetic yet,
- * so it may set MODE at once. Returns the instructions that were taken from the input. */
+static bool may_access_vector_memory(const MirFunction *mir)
+{
+    FOR_EACH (block, &mir->blocks)
+        FOR_EACH (item, &block->instructions)
+            if (is_vector_memory(describe((*item)->opcode)) || is_call_or_return(*item))
+                return true;
+    return false;
+}
+
+/* gfx1250 wants a wave's first vector access to be a prefetch outside any clause, with a v_nop after it. A new wave has
+ * done no arithmetic yet, so it may set MODE at once. Returns the instructions that were taken from the input. */
 static uint32_t start_entry_point(Fixer *fixer)
 {
     enum { SCOPE_ENGINE = 1 };
     if (!target_has(fixer->target, GFX125))
         return 0;
     bool sets_mode = fixer->input.count && fixer->input.items[0]->opcode == S_SETREG_IMM32_B32;
-    Instruction *prefetch = new_instruction(fixer->mir, GLOBAL_PREFETCH_B8, 0);
-    prefetch->control.memory.cache = SCOPE_ENGINE << CACHE_SCOPE_SHIFT;
-    prefetch->sources[prefetch->source_count++] = physical_operand(REGISTER_FIRST_VGPR, 1);
-    prefetch->sources[prefetch->source_count++] = physical_operand(REGISTER_FIRST_SGPR, 2);
-    append(fixer, prefetch, 0);
-    insert(fixer, V_NOP, 0, NULL);
+    if (fixer->mir->source->signature->convention == CONVENTION_KERNEL || may_access_vector_memory(fixer->mir)) {
+        Instruction *prefetch = new_instruction(fixer->mir, GLOBAL_PREFETCH_B8, 0);
+        prefetch->control.memory.cache = SCOPE_ENGINE << CACHE_SCOPE_SHIFT;
+        prefetch->sources[prefetch->source_count++] = physical_operand(REGISTER_FIRST_VGPR, 1);
+        prefetch->sources[prefetch->source_count++] = physical_operand(REGISTER_FIRST_SGPR, 2);
+        append(fixer, prefetch, 0);
+        insert(fixer, V_NOP, 0, NULL);
+    }
     if (sets_mode)
         append(fixer, fixer->input.items[0], 0);
     return sets_mode;
@@ -219,7 +236,8 @@ static void fix_block(void *pass, BlockId id, History *history, InstructionList 
     for (uint32_t i = first; i < list->count; i++)
         fix_instruction(fixer, i);
     if (list->count)
-        fixer->interlocks.open = (uint32_t)fixer->interlocks.open | (uint64_t)(fixer->run ? 1 << fixer->run : 0) << RUN_FLAG_SHIFT;
+        fixer->interlocks.open = (uint32_t)fixer->interlocks.open | (uint64_t)(fixer->run ? 1 << fixer->run : 0)
+                                                                        << RUN_FLAG_SHIFT;
     memcpy(history->flags, &fixer->interlocks, sizeof fixer->interlocks);
     distances_end_block(fixer->distances, history);
 }
@@ -234,7 +252,8 @@ static void correct_relative_addends(MirFunction *mir, const InstructionList *li
             inserted_bytes = 0;
         else if (instruction->opcode == S_WAITCNT_DEPCTR)
             inserted_bytes += 4;
-        else if (instruction->marks & MARK_FIXED && instruction->source_count == 2 && instruction->sources[1].kind == OPERAND_SYMBOL)
+        else if (instruction->marks & MARK_FIXED && instruction->source_count == 2 &&
+                 instruction->sources[1].kind == OPERAND_SYMBOL)
             mir->references.items[instruction->sources[1].value].addend += inserted_bytes;
     }
 }

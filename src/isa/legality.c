@@ -70,6 +70,12 @@ static Obstacle measure_constant(Measures *measures, unsigned source)
     ConstantCode constant = constant_code(measures->target, measures->instruction, source);
     if (description->type == HOLDS_F16 && !target_has(measures->target, FEATURE_16_BIT_INSTRUCTIONS))
         return OBSTACLE_OPERAND_KIND;
+    /* Assembly cannot give these 1/(2 pi), nor any float to an operand that is really an integer. */
+    bool is_integer =
+        description->type == HOLDS_F16 && !description->modifiers && measures->instruction->encoding == ENCODING_SDWA;
+    if ((constant.code == CODE_INVERSE_TWO_PI && description->type == HOLDS_TUPLE) ||
+        (constant.code >= CODE_FIRST_FLOAT && is_integer))
+        return OBSTACLE_LITERAL;
     if (constant.code < CODE_WIDE_LITERAL)
         return OBSTACLE_NONE;
     if (description->type == HOLDS_F64 && measures->instruction->sources[source].modifiers)
@@ -177,7 +183,9 @@ static unsigned allowed_modifiers(const Measures *measures, const OperandDescrip
     bool has_op_sel = measures->form->properties & FORM_OP_SEL;
     if (measures->instruction->encoding == ENCODING_SDWA)
         return description->modifiers |
-               (description->modifiers || half_bit == HALF_DEFINITION ? 0 : MODIFIER_SIGN_EXTEND);
+               (description->modifiers || half_bit == HALF_DEFINITION || measures->form->properties & FORM_WHOLE_RESULT
+                    ? 0
+                    : MODIFIER_SIGN_EXTEND);
     if (measures->description->format == FORMAT_VALU)
         return description->modifiers |
                (is_named_half(measures, half_bit) || (has_op_sel && is_16_bit_type(description->type))
@@ -343,7 +351,8 @@ static bool dpp_control_exists(const Measures *measures)
     const Description *description = measures->description;
     Control control = measures->instruction->control;
     if (description->sources[0].size > 1 || description->definitions[0].size > 1) /* 64 bits can only be broadcast */
-        return target_has(measures->target, FEATURE_UNIFIED_AGPRS) && control.dpp.control >> 4 == 0x15;
+        return target_has(measures->target, FEATURE_UNIFIED_AGPRS) && control.dpp.control >> 4 == 0x15 &&
+               !control.dpp.fetch_inactive;
     for (size_t i = 0; i < COUNT_OF(controls); i++)
         if (control.dpp.control >= controls[i].first && control.dpp.control <= controls[i].last)
             return target_has(measures->target,

@@ -403,10 +403,7 @@ static void print_memory_operand(Printer *printer, char letter)
 {
     const Description *description = printer->description;
     const Instruction *instruction = printer->instruction;
-    unsigned source = letter == 'a'   ? SOURCE_ADDRESS
-                      : letter == 's' ? SOURCE_SCALAR
-                      : letter == 'r' ? SOURCE_RESOURCE
-                                      : SOURCE_DATA;
+    unsigned source = source_of_letter(letter);
     Operand operand = source < instruction->source_count ? instruction->sources[source] : (Operand){0};
     bool is_left_out = description->format == FORMAT_TENSOR || (description->format == FORMAT_FLAT && letter == 's');
     if (letter == 'd' || (letter == 'D' && description->sources[SOURCE_DATA].type == HOLDS_NOTHING)) {

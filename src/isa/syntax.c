@@ -1,30 +1,30 @@
 #include "isa/syntax.h"
 
 static const NamedRegister named_registers[] = {
-    {"vcc_lo", REGISTER_VCC, 1},
-    {"vcc", REGISTER_VCC, 2},
-    {"exec_lo", REGISTER_EXEC, 1},
-    {"exec", REGISTER_EXEC, 2},
-    {"m0", REGISTER_M0, 1},
-    {"null", REGISTER_NULL, 0},
-    {"vcc_hi", REGISTER_VCC + 1, 1},
-    {"exec_hi", REGISTER_EXEC + 1, 1},
-    {"flat_scratch", REGISTER_FLAT_SCRATCH, 2},
-    {"flat_scratch_lo", REGISTER_FLAT_SCRATCH, 1},
-    {"flat_scratch_hi", REGISTER_FLAT_SCRATCH + 1, 1},
-    {"xnack_mask", REGISTER_XNACK_MASK, 2},
-    {"xnack_mask_lo", REGISTER_XNACK_MASK, 1},
-    {"xnack_mask_hi", REGISTER_XNACK_MASK + 1, 1},
-    {"src_flat_scratch_base_lo", REGISTER_SCRATCH_BASE_LOW, 0},
-    {"src_flat_scratch_base_hi", REGISTER_SCRATCH_BASE_HIGH, 0},
-    {"src_shared_base", REGISTER_SHARED_BASE, 0},
-    {"src_shared_limit", REGISTER_SHARED_LIMIT, 0},
-    {"src_private_base", REGISTER_PRIVATE_BASE, 0},
-    {"src_private_limit", REGISTER_PRIVATE_LIMIT, 0},
-    {"src_vccz", REGISTER_VCCZ, 0},
-    {"src_execz", REGISTER_EXECZ, 0},
-    {"src_scc", REGISTER_SCC, 0},
-    {"scc", REGISTER_SCC, 0},
+    {"vcc_lo", REGISTER_VCC, 1, FROM(GFX6)},
+    {"vcc", REGISTER_VCC, 2, FROM(GFX6)},
+    {"exec_lo", REGISTER_EXEC, 1, FROM(GFX6)},
+    {"exec", REGISTER_EXEC, 2, FROM(GFX6)},
+    {"m0", REGISTER_M0, 1, FROM(GFX6)},
+    {"null", REGISTER_NULL, 0, FROM(GFX101)},
+    {"vcc_hi", REGISTER_VCC + 1, 1, FROM(GFX6)},
+    {"exec_hi", REGISTER_EXEC + 1, 1, FROM(GFX6)},
+    {"flat_scratch", REGISTER_FLAT_SCRATCH, 2, FAMILIES(GFX7, GFX950)},
+    {"flat_scratch_lo", REGISTER_FLAT_SCRATCH, 1, FAMILIES(GFX7, GFX950)},
+    {"flat_scratch_hi", REGISTER_FLAT_SCRATCH + 1, 1, FAMILIES(GFX7, GFX950)},
+    {"xnack_mask", REGISTER_XNACK_MASK, 2, FAMILIES(GFX8, GFX950)},
+    {"xnack_mask_lo", REGISTER_XNACK_MASK, 1, FAMILIES(GFX8, GFX950)},
+    {"xnack_mask_hi", REGISTER_XNACK_MASK + 1, 1, FAMILIES(GFX8, GFX950)},
+    {"src_flat_scratch_base_lo", REGISTER_SCRATCH_BASE_LOW, 0, GFX125},
+    {"src_flat_scratch_base_hi", REGISTER_SCRATCH_BASE_HIGH, 0, GFX125},
+    {"src_shared_base", REGISTER_SHARED_BASE, 0, FROM(GFX900)},
+    {"src_shared_limit", REGISTER_SHARED_LIMIT, 0, FROM(GFX900)},
+    {"src_private_base", REGISTER_PRIVATE_BASE, 0, FROM(GFX900)},
+    {"src_private_limit", REGISTER_PRIVATE_LIMIT, 0, FROM(GFX900)},
+    {"src_vccz", REGISTER_VCCZ, 0, UP_TO(GFX103)},
+    {"src_execz", REGISTER_EXECZ, 0, UP_TO(GFX103)},
+    {"src_scc", REGISTER_SCC, 0, FROM(GFX6)},
+    {"scc", REGISTER_SCC, 0, FROM(GFX6)},
 };
 
 const NamedRegister *register_by_number(unsigned reg, unsigned size)
@@ -209,7 +209,7 @@ const char *memory_operand_order(const Description *description)
     case FORMAT_SMEM: return is_prefetch(description) ? "a" : "Da";
     case FORMAT_LDS: return "davs";
     case FORMAT_BUFFER:
-    case FORMAT_TYPED_BUFFER: return "Dars";
+    case FORMAT_TYPED_BUFFER:
     case FORMAT_IMAGE: return "Dars";
     case FORMAT_TENSOR: return "asvr";
     default: return description->flags & IS_ASYNCHRONOUS && description->flags & FILLS_LDS ? "vas" : "davs";

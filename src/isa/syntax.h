@@ -6,6 +6,7 @@
 typedef struct {
     char name[28];
     uint8_t reg, size;
+    uint16_t families;
 } NamedRegister;
 
 const NamedRegister *register_by_number(unsigned reg, unsigned size);
@@ -92,3 +93,11 @@ unsigned op_sel_length(const Target *target, Opcode opcode);
 /* The operands of a memory instruction in the order of assembly, as letters: "d" for the definition, "D" for it or the
  * data, "a" for the address, "s" for the scalar (or second data), "v" for the data, "r" for the resource. */
 const char *memory_operand_order(const Description *description);
+
+static inline unsigned source_of_letter(char letter)
+{
+    return letter == 'a'   ? SOURCE_ADDRESS
+           : letter == 's' ? SOURCE_SCALAR
+           : letter == 'r' ? SOURCE_RESOURCE
+                           : SOURCE_DATA;
+}

@@ -45,9 +45,11 @@ Opcode opcode_by_mnemonic(const Target *target, String mnemonic)
     Opcode found = OPCODE_NONE;
     for (; mnemonic.length && low < SPELLING_COUNT && compare_spelling(low, mnemonic) == 0; low++) {
         const Form *form = form_of(target, spellings[low].opcode);
-        if (form->mnemonic == spellings[low].mnemonic)
+        bool is_spelt_as_load = describe(spellings[low].opcode)->flags & FILLS_LDS &&
+                                canonical_mnemonics[spellings[low].opcode] != spellings[low].mnemonic;
+        if (form->mnemonic == spellings[low].mnemonic && !is_spelt_as_load)
             return spellings[low].opcode;
-        if (form->properties)
+        if (form->properties && !is_spelt_as_load)
             found = spellings[low].opcode;
     }
     return found;

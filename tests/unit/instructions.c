@@ -208,13 +208,9 @@ static void check_parser(Trial *trial, const Sample *sample)
         report(trial, sample, trial->failure.message);
         return;
     }
-#ifdef PARSER
     parse_instruction(&trial->target, string_of(sample->text), parsed, &symbol, &trial->failure, 0);
     if (!encodes_as(trial, parsed, sample))
         report(trial, sample, "the parser reads something else");
-#else
-    (void)parsed, (void)symbol;
-#endif
 }
 
 static void add_sample(Trial *trial, const Instruction *instruction)
