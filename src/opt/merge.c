@@ -313,7 +313,7 @@ static bool place_scalar_load(Merger *merger, const Run *run, int64_t readable_e
     bool is_launch = is_launch_pointer(merger->function, access_at(merger, run->members[0])->address.base);
     *start = run->start - (starts_early && is_launch && run->start >= 4 ? 4 : 0);
     *size = scalar_load_size(merger->function->target, run->end - *start);
-    if (*size > WIDEST_SCALAR || (*size > 16 && *size > 4 * needed))
+    if (*size > WIDEST_SCALAR || (*size > 16 && *size > 2 * needed + 8))
         return false;
     int64_t excess = *start + *size - (int64_t)round_up(readable_end - *start, 4) - *start;
     if (excess <= 0 || 1u << alignment_log2_at(merger, run, *start) >= *size)

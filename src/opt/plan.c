@@ -160,19 +160,21 @@ static void visit_callees(Planner *planner, SymbolId root, uint8_t *states, Inde
     }
 }
 
-/* Nothing is known of a function that another object may define. Within a cycle, whatever the first sweep misses, the
+/* Nothing is known of a function that another object may define. Whatever the first sweep misses within a cycle, the
  * recursive functions have; so they all take the union of that. */
-static void spread_inputs(const Module *module, const IndexVector *callees_first)
+static void inherit_from_callees(const Module *module, const IndexVector *callees_first)
 {
     for (unsigned sweep = 0; sweep < 2; sweep++) {
         uint32_t recursive_inputs = 0;
         FOR_EACH (function, callees_first) {
             SymbolPlan *plan = plan_of(module, *function);
-            const Symbol *symbol = symbol_at(module, *function);
-            if (!plan->body || symbol->linkage == LINKAGE_WEAK)
+            if (!plan->body || symbol_at(module, *function)->linkage == LINKAGE_WEAK)
                 plan->inputs = ALL_INPUTS;
-            FOR_EACH (callee, &plan->callees)
+            plan->reaches_recursion |= plan->is_recursive || !plan->body;
+            FOR_EACH (callee, &plan->callees) {
                 plan->inputs |= plan_of(module, *callee)->inputs;
+                plan->reaches_recursion |= plan_of(module, *callee)->reaches_recursion;
+            }
             recursive_inputs |= plan->is_recursive ? plan->inputs : 0;
         }
         FOR_EACH (function, callees_first)
@@ -191,7 +193,7 @@ static void plan_calls(Planner *planner, ModulePlan *plan)
     for (SymbolId symbol = 1; symbol < module->symbols.count; symbol++)
         if (plan->symbols[symbol].body)
             visit_callees(planner, symbol, states, &callees_first);
-    spread_inputs(module, &callees_first);
+    inherit_from_callees(module, &callees_first);
     FOR_EACH (function, &callees_first) {
         SymbolPlan *planned = &plan->symbols[*function];
         const Symbol *symbol = symbol_at(module, *function);
@@ -231,6 +233,13 @@ Function *take_body(const Module *module, SymbolId symbol, const Target *target,
     body->arena = arena;
     body->scratch = scratch;
     return body;
+}
+
+bool has_known_callers(const Module *module, SymbolId function)
+{
+    const SymbolPlan *plan = module->plan->symbols ? plan_of(module, function) : NULL;
+    return plan && plan->body && !is_exported(symbol_at(module, function)) && !plan->is_address_taken &&
+           !plan->reaches_recursion;
 }
 
 uint32_t inputs_of_callee(const Module *module, SymbolId callee)

@@ -8,7 +8,9 @@ typedef struct SymbolPlan {
     Function *body; /* if planning has read it */
     IndexVector callees, lds_variables;
     uint32_t inputs;
-    bool is_reached, is_compiled, is_address_taken, is_recursive;
+    bool is_reached, is_compiled, is_address_taken;
+    bool is_recursive;      /* one function of each cycle is marked so */
+    bool reaches_recursion; /* or code that is not known */
     /* Of a kernel that reaches variables with fixed addresses: where its other ones may start. */
     uint32_t lds_start, dynamic_lds_start;
 
