@@ -31,7 +31,6 @@ static OperatingSystem choose_system(const Module *module, const gcnc_options *o
 {
     String triple = option(options->triple);
     check_architecture(triple, failure);
-    check_architecture(module->triple, failure);
     if (!triple.length)
         triple = module->triple.length ? module->triple : option(options->default_triple);
     String system = triple_part(triple, 2);

@@ -96,7 +96,9 @@ static void describe_register_counts(Descriptor *descriptor, const CompiledFunct
     const Usage *usage = &function->usage;
     unsigned accumulator_blocks = further_blocks(usage->vgprs, 4);
     directive(descriptor, EVERYWHERE, "next_free_vgpr", total_vgprs(function));
-    directive(descriptor, EVERYWHERE, "next_free_sgpr", usage->sgprs);
+    directive(descriptor, FEATURE_FLAT, "next_free_sgpr", usage->sgprs);
+    /* The assembler adds VCC and FLAT_SCRATCH even on GFX6, which has no directive to say that it lacks the latter. */
+    directive(descriptor, GFX6, "next_free_sgpr", MAXIMUM(total_sgprs(function), 4) - 4);
     directive(descriptor, FEATURE_UNIFIED_AGPRS, "accum_offset", 4 * (accumulator_blocks + 1));
     directive(descriptor, EVERYWHERE, "reserve_vcc", usage->uses_vcc);
     directive(descriptor, FEATURE_FLAT & FEATURE_SCRATCH_IN_SGPRS, "reserve_flat_scratch", usage->uses_flat_scratch);

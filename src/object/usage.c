@@ -5,6 +5,8 @@
  * another object may use every register that the caller's work-group size leaves to a wave. */
 #include "object/program.h"
 
+enum { FIXED_SGPR_COUNT = 96 };
+
 typedef enum { UNVISITED, ON_PATH, SUMMED } Progress;
 
 typedef struct {
@@ -94,7 +96,7 @@ static Usage usage_of_unknown_code(const Target *target, const FunctionAttribute
     unsigned vgprs = MINIMUM(all, 256), agprs = 0;
     if (target_has(target, FEATURE_AGPRS))
         agprs = target_has(target, FEATURE_UNIFIED_AGPRS) ? all - vgprs : vgprs;
-    return (Usage){.sgprs = MINIMUM(sgprs_for_waves(target, waves), target->addressable_sgprs),
+    return (Usage){.sgprs = target->addressable_sgprs,
                    .vgprs = vgprs,
                    .agprs = agprs,
                    .uses_vcc = true,
@@ -172,6 +174,8 @@ static unsigned special_sgprs(const Target *target, const Usage *usage)
 
 unsigned total_sgprs(const CompiledFunction *function)
 {
+    if (target_has(function->target, FEATURE_FIXED_SGPR_COUNT))
+        return FIXED_SGPR_COUNT;
     return function->usage.sgprs + special_sgprs(function->target, &function->usage);
 }
 

@@ -11,7 +11,7 @@ EXAMPLE = ROOT / "examples/mandelbrot.ll"
 GOOD = (
     "define amdgpu_kernel void @good{0}(ptr addrspace(1) %p) {{\n  store i32 {0}, ptr addrspace(1) %p\n  ret void\n}}\n"
 )
-BAD = "define amdgpu_kernel void @bad{0}() {{\n  call void @llvm.amdgcn.s.sleep(i32 %missing{0})\n  ret void\n}}\n"
+BAD = "define amdgpu_kernel void @bad{0}() {{\n  store i32 %missing{0}, ptr null\n  ret void\n}}\n"
 
 
 def refusal(*arguments, **options):
@@ -49,7 +49,8 @@ def test_mistakes_on_the_command_line(work):
 
 
 def test_other_machines_are_refused(work):
-    assert "another machine's" in refusal("-mcpu=gfx942", input='target triple = "x86_64-pc-linux-gnu"')
+    assert "another machine's" in refusal("-mtriple=nvptx64-nvidia-cuda", input="")
+    assert "not for amdgcn" in refusal("-mcpu=gfx942", input='target triple = "x86_64-pc-linux-gnu"')
     assert "amdgcn-amd-amdpal' is not supported" in refusal("-mtriple=amdgcn-amd-amdpal", input="")
 
 

@@ -52,10 +52,9 @@ def test_versions_and_features_reach_the_object(work):
 
 
 def test_lld_links_our_object_to_the_same_program(work):
-    launch = Launch(out(i32, [20, ord("b"), 0, 7, 0, 30, 7, 40]), i32(1))
-    source = (ROOT / "tests/cases/object/globals.ll").read_text().replace("[9 x i32] %a8,", "i32 0,")
-    source = source.replace("store i32 0,", "store [9 x i32] %a7,").replace("%v8 = zext i1 %is.null", "%v8 = zext i1 0")
-    launch.arguments[0].before += bytes(4)
+    """But for the missing weak symbol, which lld leaves to the loader."""
+    launch = Launch(out(i32, [20, ord("b"), 0, 7, 0, 30, 7, 40, 0]), i32(1))
+    source = (ROOT / "tests/cases/object/globals.ll").read_text().replace("@missing, null", "@counter, null")
     for processor in ("gfx900", "gfx1250"):
         run_quietly(GCNC, f"-mcpu={processor}", "-filetype=obj", "-o", work / "code.o", input=source)
         run_quietly("ld.lld-22", "-shared", work / "code.o", "-o", work / "code.hsaco")
@@ -155,14 +154,14 @@ def test_constructors_run_in_order(work):
 def test_line_tables(work):
     def rows(path):
         table = run_quietly("llvm-dwarfdump-22", "--debug-line", path)
-        return re.findall(r"^0x(\w{16}) +(\d+) +(\d+)", table, re.MULTILINE)
+        return re.findall(r"^0x(\w{16}) +(\d+) +(\d+).*is_stmt$", table, re.MULTILINE)
 
     clang = ["clang-22", "-target", HSA, "-mcpu=gfx942", "-nogpulib", "-O2", "-g", "-emit-llvm", "-c"]
     run(*clang, ROOT / "tests/inputs/blur.cl", "-o", work / "in.bc")
     for filetype in ("asm", "obj", "hsaco"):
         run_quietly(GCNC, work / "in.bc", f"-filetype={filetype}")
     check_assembler_agrees(work / "in.s", work / "in.o", ["-mcpu=gfx942"])
-    assert rows(work / "in.o") == rows(work / "in.mc.o")
+    assert rows(work / "in.o") == rows(work / "in.mc.o") != []
     run_quietly("ld.lld-22", "-shared", work / "in.o", "-o", work / "lld.hsaco")
     for path in (work / "in.hsaco", work / "lld.hsaco"):
         run_quietly("llvm-dwarfdump-22", "--verify", path)

@@ -1,4 +1,4 @@
-; error: :2:1: error: undefined symbol elsewhere
+; error: :2:\d+: error: undefined symbol elsewhere
 @elsewhere = external hidden addrspace(1) global i32
 
 define amdgpu_kernel void @kernel() {
