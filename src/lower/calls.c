@@ -103,7 +103,7 @@ static Value receive_scalar(Lowering *pass, Type scalar, unsigned flags, PartSou
     for (unsigned i = 0; i < count; i++)
         parts[i] = next_part(pass, from, part_type(pass, scalar));
     if (travels_as_single(pass->target, scalar))
-        return scalar == TYPE_F16 ? convert_float(pass, parts[0], TYPE_F32, scalar, 0)
+        return scalar == TYPE_F16 ? convert_float(pass, parts[0], TYPE_F32, scalar, EXACT)
                                   : with_constant(pass, IR_LSHR, bitcast(pass, TYPE_I32, parts[0]), 16);
     if (width < 32 && !is_floating(scalar) && flags & PARAMETER_ZERO_EXTEND)
         return EMIT_WITH(pass, IR_NARROW, 0, TYPE_I32, width, parts[0]);

@@ -219,10 +219,10 @@ static Division divide_low_halves(Lowering *pass, Value x, Value y, bool is_sign
                       cast_integer(pass, division.remainder, 32, 64, is_signed)};
 }
 
-static bool is_shifted_one(const Lowering *pass, Value y)
+bool is_shifted_one(const Lowering *pass, Value x)
 {
-    return operation_of(pass->function, y) == IR_SHL &&
-           is_constant_equal(pass->function, operand(pass->function, y, 0), 1);
+    return operation_of(pass->function, x) == IR_SHL &&
+           is_constant_equal(pass->function, operand(pass->function, x, 0), 1);
 }
 
 static Division divide(Lowering *pass, Value x, Value y, bool is_signed, bool is_exact)

@@ -230,6 +230,7 @@ Value wide_choose(Lowering *pass, Value condition, Value if_true, Value if_false
 Value *split_words(Lowering *pass, Value x, unsigned count, Value filler);
 
 Value multiply_high(Lowering *pass, Value a, Value b, bool is_signed); /* of i32 or i64 */
+bool is_shifted_one(const Lowering *pass, Value x);
 Value lower_division(Lowering *pass, NodeHead head, Value dividend, Value divisor);
 
 /* ---- floats.c, elementary.c, convert.c ---- */

@@ -146,6 +146,18 @@ static Value divide_by_constant(Lowering *pass, NodeHead head, Value n, uint64_t
     return times(pass, head.flags, n, constant(pass->function, type, reciprocal));
 }
 
+/* Gives 0 unless the divisor is a converted 1 << n. */
+static Value divide_by_shifted_one(Lowering *pass, unsigned flags, Value n, Value d)
+{
+    if (operation_of(pass->function, d) != IR_UITOFP)
+        return 0;
+    Value power = operand(pass->function, d, 0);
+    if (!is_shifted_one(pass, power))
+        return 0;
+    Value exponent = with_constant(pass, IR_AND, operand(pass->function, power, 1), 31);
+    return EMIT_WITH(pass, IR_LDEXP, flags, held_type(pass, n), 0, n, binary(pass, IR_SUB, word(pass, 0), exponent));
+}
+
 static Value divide_singles(Lowering *pass, NodeHead head, Value n, Value d, bool is_reciprocal)
 {
     float ulps = allowed_ulps(head);
@@ -167,6 +179,8 @@ Value divide_floats(Lowering *pass, const Lane *lane)
     Type type = lane->types[0];
     uint64_t bits;
     if (get_constant(pass->function, d, &bits) && (quotient = divide_by_constant(pass, head, n, bits)))
+        return quotient;
+    if ((quotient = divide_by_shifted_one(pass, head.flags, n, d)))
         return quotient;
     bool is_reciprocal = get_constant(pass->function, n, &bits) && (bits & ~sign_mask(type)) == float_of(type, 1);
     bool is_half = type == TYPE_F16 || lane->narrower_type == TYPE_F16;

@@ -33,7 +33,7 @@ class Integer:
         return value - (value >> self.width - 1 << self.width)
 
     def encode(self, value: int) -> int:
-        return int(value) % 2**self.width
+        return int(value) % (1 << self.width)
 
     def decode(self, bits: int) -> int:
         return bits
@@ -76,9 +76,9 @@ class Float:
         if isinstance(value, float) and not math.isfinite(value):
             return self.sign - 1 if math.isnan(value) else self.infinity | self.sign * (value < 0)
         is_negative = value < 0 or (value == 0 and math.copysign(1, value) < 0)
-        exact = abs(Fraction(value)) * 2**-self.least_exponent
+        exact = abs(Fraction(value)) * (1 << -self.least_exponent)
         shift = max(int(exact).bit_length() - self.fraction_bits - 1, 0)
-        return min((shift << self.fraction_bits) + round(exact / 2**shift), self.infinity) | self.sign * is_negative
+        return min((shift << self.fraction_bits) + round(exact / (1 << shift)), self.infinity) | self.sign * is_negative
 
     def decode(self, bits: int) -> float:
         magnitude = bits & ~self.sign

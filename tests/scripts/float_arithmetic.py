@@ -76,7 +76,7 @@ def class_of(t, a):
 
 def exact_operations(t):
     for name in "add", "sub", "mul":
-        yield Operation(f"f{name} T %a, %b", t, lambda a, b, *, f=exactly(getattr(operator, name)): f(a, b))
+        yield Operation(f"f{name} T %a, %b", t, lambda a, b, *, name=name: exactly(getattr(operator, name))(a, b))
     yield Operation("fdiv T %a, %b", t, lambda a, b: exactly(divide)(a, b))
     yield Operation("fdiv T %a, #4.0", t, lambda a: exactly(divide)(a, 4.0))
     yield Operation("frem T %a, %b", t, lambda a, b: math.fmod(a, b) if b and not math.isinf(a) else math.nan)
