@@ -226,7 +226,8 @@ void print_node(Buffer *buffer, const Function *function, Value value)
         print_type(buffer, function->module, node->type);
         buffer_text(buffer, " = ");
     }
-    print_lower_case(buffer, operation_name(node->operation));
+    print_lower_case(buffer, node->operation < IR_FIRST_MACHINE ? operation_name(node->operation)
+                                                                : opcode_name(node->operation - IR_FIRST_MACHINE));
     print_modifiers(buffer, function, node);
     const Block *block = block_at(function, node->block);
     for (uint32_t i = 0; i < node->operand_count; i++) {

@@ -8,7 +8,7 @@
 
 enum { MOST_STEPS = 30000 };
 
-void reject(const Frame *frame, const char *reason)
+void reject_program(const Frame *frame, const char *reason)
 {
     fail(frame->interpreter->arena->failure, node_at(frame->function, frame->value)->location, "%s", reason);
 }
@@ -31,7 +31,7 @@ static Element floating_element(const Frame *frame, const Node *node, uint64_t i
     case IR_ADDRESS: return (Element){(Bits)node->immediate << OFFSET_BITS, KNOWN};
     case IR_INPUT:
         if (node->immediate != INPUT_ITEM_ID_X && node->immediate != INPUT_GROUP_ID_X)
-            reject(frame, "the interpreter lacks this input");
+            reject_program(frame, "the interpreter lacks this input");
         return (Element){node->immediate == INPUT_ITEM_ID_X ? item : 0, KNOWN};
     default: return (Element){0, UNKNOWN};
     }
@@ -57,7 +57,7 @@ Bits known_operand(const Frame *frame, uint32_t index, uint64_t item)
 {
     const Element *element = elements_of(operand_register(frame, index), item);
     if (element->knowledge != KNOWN)
-        reject(frame, "a branch, an address or an index depends on an unknown value");
+        reject_program(frame, "a branch, an address or an index depends on an unknown value");
     return element->bits;
 }
 
@@ -67,7 +67,7 @@ Element evaluate_step(const Frame *frame, NodeHead head, Type source, const Elem
     Element result =
         (is_floating(source) || is_floating(head.type) ? evaluate_floats : evaluate_integers)(&step, operands);
     if (step.is_undefined)
-        reject(frame, "an operation is undefined");
+        reject_program(frame, "an operation is undefined");
     IndexVector *broken = &frame->interpreter->result.broken_flags;
     Location location = node_at(frame->function, frame->value)->location;
     if (step.breaks_flag && (!broken->count || VECTOR_LAST(broken) != location))
@@ -142,7 +142,7 @@ static void run_intrinsic(const Frame *frame)
     case INTRINSIC_VECTOR_REDUCE_UMAX: run_reduction(frame, IR_UMAX); break;
     default:
         if (!node_at(frame->function, frame->value)->operand_count)
-            reject(frame, "the interpreter lacks this intrinsic");
+            reject_program(frame, "the interpreter lacks this intrinsic");
         if (!run_across_lanes(frame))
             run_elementwise(frame);
     }
@@ -173,7 +173,7 @@ static void compose(const Frame *frame, const Node *node, Element *result, uint6
     Element words[2];
     bool is_wide_integer = !is_aggregate(node->type) && !vector_lanes(node->type);
     if (is_wide_integer && node->operand_count > COUNT_OF(words))
-        reject(frame, "the interpreter lacks integers this wide");
+        reject_program(frame, "the interpreter lacks integers this wide");
     Element *next = is_wide_integer ? words : result;
     for (uint32_t i = 0; i < node->operand_count; next += operand_register(frame, i++)->count)
         copy_elements(next, operand_register(frame, i), item);
@@ -196,7 +196,7 @@ static uint32_t lane_index(const Frame *frame, uint32_t index, uint64_t item)
 {
     Bits lane = known_operand(frame, index, item);
     if (lane >= operand_register(frame, 0)->count)
-        reject(frame, "an index is out of bounds");
+        reject_program(frame, "an index is out of bounds");
     return (uint32_t)lane;
 }
 
@@ -267,7 +267,7 @@ static void run_call(const Frame *frame)
         Bits pointer = known_operand(frame, 0, trailing_zeros(left)), symbol = pointer >> OFFSET_BITS;
         if (symbol >= module->symbols.count || symbol_at(module, (SymbolId)symbol)->kind != SYMBOL_FUNCTION ||
             !symbol_at(module, (SymbolId)symbol)->is_defined || symbol >= frame->function->symbol)
-            reject(frame, "a call does not go to an earlier function");
+            reject_program(frame, "a call does not go to an earlier function");
         Frame callee = enter_function(frame->interpreter, (SymbolId)symbol, 0);
         FOR_EACH_ITEM(item, left)
         {
@@ -294,7 +294,7 @@ static void run_node(const Frame *frame)
     case IR_COMPARE_EXCHANGE: run_access(frame); return;
     case IR_INTRINSIC: run_intrinsic(frame); return;
     case IR_CALL: run_call(frame); return;
-    case IR_ASSEMBLY: reject(frame, "the interpreter cannot run assembly");
+    case IR_ASSEMBLY: reject_program(frame, "the interpreter cannot run assembly");
     }
     FOR_EACH_ITEM(item, frame->active)
     {
@@ -328,7 +328,7 @@ static void cross_edge(const Frame *frame, BlockId from, BlockId to, uint64_t it
 static uint32_t choose_successor(const Frame *frame, const Node *terminator, uint64_t item)
 {
     if (terminator->operation == IR_UNREACHABLE)
-        reject(frame, "what is unreachable is reached");
+        reject_program(frame, "what is unreachable is reached");
     if (terminator->operation == IR_BRANCH)
         return !known_operand(frame, 0, item);
     for (uint32_t i = 0; i < terminator->operand_count; i++)
@@ -343,11 +343,11 @@ static void run_block(Frame *frame, BlockId id, Items *waiting, const Register *
     for (frame->value = block->first; frame->value != block->last;
          frame->value = node_at(frame->function, frame->value)->next) {
         if (++frame->interpreter->steps > MOST_STEPS)
-            reject(frame, "the program runs too long");
+            reject_program(frame, "the program runs too long");
         run_node(frame);
     }
     if (++frame->interpreter->steps > MOST_STEPS)
-        reject(frame, "the program runs too long");
+        reject_program(frame, "the program runs too long");
     const Node *terminator = node_at(frame->function, block->last);
     FOR_EACH_ITEM(item, frame->active)
     {

@@ -36,7 +36,7 @@ typedef struct {
 
 enum { OFFSET_BITS = 20 };
 
-_Noreturn void reject(const Frame *frame, const char *reason);
+_Noreturn void reject_program(const Frame *frame, const char *reason);
 
 static inline Element *elements_of(const Register *value, uint64_t item)
 {

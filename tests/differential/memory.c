@@ -83,7 +83,7 @@ static Place find_place(const Frame *frame, uint32_t index, uint64_t item, uint6
     uint32_t offset = (uint32_t)(pointer & bits_mask(OFFSET_BITS));
     if (object >= frame->interpreter->objects.count || size + offset > frame->interpreter->objects.items[object].size ||
         offset % alignment)
-        reject(frame, "an access is out of bounds or misaligned");
+        reject_program(frame, "an access is out of bounds or misaligned");
     return (Place){&frame->interpreter->objects.items[object], offset};
 }
 
@@ -125,7 +125,7 @@ void run_access(const Frame *frame)
     Type type =
         node->operation == IR_STORE ? type_of(frame->function, operand(frame->function, frame->value, 1)) : node->type;
     if (is_aggregate(type) || element_bits(type) % 8 || (vector_lanes(type) && node->operation == IR_ATOMIC))
-        reject(frame, "the interpreter cannot access this type");
+        reject_program(frame, "the interpreter cannot access this type");
     FOR_EACH_ITEM(item, frame->active)
     {
         Place place = find_place(frame, 0, item, type_bits(type) / 8, 1u << node->access.alignment_log2);
@@ -161,7 +161,7 @@ void run_block_move(const Frame *frame)
         Place from = find_place(frame, 1, item, size, (uint64_t)known_operand(frame, 5, item));
         if (intrinsic == INTRINSIC_MEMCPY && from.memory == to.memory && from.offset < to.offset + size &&
             to.offset < from.offset + size)
-            reject(frame, "a copy overlaps its source");
+            reject_program(frame, "a copy overlaps its source");
         memmove(to.memory->bytes + to.offset, from.memory->bytes + from.offset, size);
         for (uint32_t i = 0; i < size; i++) { /* floats that are partly known may be cut, so they become unknown */
             uint32_t byte = to.offset > from.offset ? size - 1 - i : i;

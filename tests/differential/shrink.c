@@ -14,6 +14,7 @@ typedef struct {
     Arena *arena, trial;
     Lines lines, edited;
     bool has_shrunk;
+    bool sweeps; /* unless the finding needs something that is unused */
 } Shrinker;
 
 static bool is_in_name(char character)
@@ -193,8 +194,10 @@ static Lines split_lines(const char *text, Arena *arena)
 /* Keeps the edit if the finding stays. Lines keep their numbers. */
 static bool try_edit(Shrinker *shrinker)
 {
-    sweep_blocks(shrinker);
-    sweep_values(shrinker);
+    if (shrinker->sweeps) {
+        sweep_blocks(shrinker);
+        sweep_values(shrinker);
+    }
     char *text = join_lines(&shrinker->edited, &shrinker->trial);
     Finding finding = check_program(shrinker->checker, text);
     if (!is_same_finding(&finding, shrinker->finding))
@@ -329,6 +332,9 @@ String shrink(Checker *checker, String program, Finding *finding, Arena *arena)
                          .lines = split_lines(program.bytes, arena)};
     void (*const edits[])(Shrinker *, uint32_t) = {straighten, replace_value_on, delete_definition};
     do {
+        start_edit(&shrinker);
+        shrinker.sweeps = true;
+        shrinker.sweeps = try_edit(&shrinker);
         shrinker.has_shrunk = false;
         delete_statements(&shrinker);
         for (size_t edit = 0; edit < COUNT_OF(edits); edit++)
