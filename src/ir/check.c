@@ -48,6 +48,8 @@ static void check_node(const Function *function, BlockId id, Value value)
         report_node(function, value, "a phi needs an operand for each predecessor");
     if (function->is_legal && properties_of(node) & SOURCE_ONLY)
         report_node(function, value, "the legal form has no such operation");
+    if (node->operation == IR_SECOND_RESULT && operation_of(function, operand(function, value, 0)) < IR_FIRST_MACHINE)
+        report_node(function, value, "only a machine operation has a second result");
     if (!has_right_types(function, value))
         report_node(function, value, "the types do not suit the operation");
 }

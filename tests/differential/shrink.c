@@ -14,7 +14,7 @@ typedef struct {
     Arena *arena, trial;
     Lines lines, edited;
     bool has_shrunk;
-    bool sweeps; /* unless the finding needs something that is unused */
+    bool sweeps_values, sweeps_blocks; /* unless the finding needs one that is idle */
 } Shrinker;
 
 static bool is_in_name(char character)
@@ -194,10 +194,10 @@ static Lines split_lines(const char *text, Arena *arena)
 /* Keeps the edit if the finding stays. Lines keep their numbers. */
 static bool try_edit(Shrinker *shrinker)
 {
-    if (shrinker->sweeps) {
+    if (shrinker->sweeps_blocks)
         sweep_blocks(shrinker);
+    if (shrinker->sweeps_values)
         sweep_values(shrinker);
-    }
     char *text = join_lines(&shrinker->edited, &shrinker->trial);
     Finding finding = check_program(shrinker->checker, text);
     if (!is_same_finding(&finding, shrinker->finding))
@@ -205,6 +205,13 @@ static bool try_edit(Shrinker *shrinker)
     *shrinker->finding = finding;
     shrinker->lines = split_lines(text, shrinker->arena);
     return shrinker->has_shrunk = true;
+}
+
+static void try_sweeping(Shrinker *shrinker, bool *sweeps)
+{
+    start_edit(shrinker);
+    *sweeps = true;
+    *sweeps = try_edit(shrinker);
 }
 
 static bool is_statement(const char *line)
@@ -332,9 +339,9 @@ String shrink(Checker *checker, String program, Finding *finding, Arena *arena)
                          .lines = split_lines(program.bytes, arena)};
     void (*const edits[])(Shrinker *, uint32_t) = {straighten, replace_value_on, delete_definition};
     do {
-        start_edit(&shrinker);
-        shrinker.sweeps = true;
-        shrinker.sweeps = try_edit(&shrinker);
+        shrinker.sweeps_blocks = false;
+        try_sweeping(&shrinker, &shrinker.sweeps_values);
+        try_sweeping(&shrinker, &shrinker.sweeps_blocks);
         shrinker.has_shrunk = false;
         delete_statements(&shrinker);
         for (size_t edit = 0; edit < COUNT_OF(edits); edit++)
