@@ -11,7 +11,6 @@ OBJCOPY ?= objcopy
 
 # The dynamic loader would double the time that a small module takes. Sanitizers need it.
 STATIC ?= $(if $(findstring -fsanitize,$(CFLAGS)),,-static)
-INCOMPLETE = -Wl,--unresolved-symbols=ignore-all
 
 all:
 
@@ -49,7 +48,7 @@ $(BUILD)/libgcnc.so: $(BUILD)/objects/gcnc.o
 
 $(BUILD)/gcnc: $(BUILD)/objects/cli/flags.o
 $(BUILD)/gcnc $(BUILD)/gcnc-clang: $(BUILD)/%: $(BUILD)/objects/cli/%.o $(BUILD)/objects/cli/files.o $(BUILD)/objects/gcnc.o
-	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) $(INCOMPLETE) $^ $(LDLIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) $^ $(LDLIBS) -o $@
 
 $(BUILD)/gcnc-sim: $(BUILD)/objects/cli/gcnc-sim.o $(call objects,$(SIMULATOR_FOLDERS))
 	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) $^ $(LDLIBS) -o $@

@@ -1,6 +1,4 @@
-/* Writes ELF files, and the relocatable one in particular. */
 #include "object/elf_file.h"
-#include "object/names.h"
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "structures are written as they lie in memory");
 
@@ -196,34 +194,4 @@ ElfImage write_elf(const Object *object, const ElfLayout *layout, const Elf64_Ph
             header->sh_info = section_at(object, header->sh_info)->index;
     }
     return (ElfImage){file, size};
-}
-
-static void add_relocation_table(Object *object, SectionId id, SectionId symbols)
-{
-    Section section = *section_at(object, id);
-    Elf64_Shdr header = {.sh_type = SHT_RELA,
-                         .sh_flags = SHF_INFO_LINK,
-                         .sh_link = symbols,
-                         .sh_info = id,
-                         .sh_entsize = sizeof(Elf64_Rela)};
-    Elf64_Rela *entry =
-        add_table(object, joined(object->arena, STRING(".rela"), section.name), header, section.relocations.count)
-            .entries;
-    FOR_EACH (relocation, &section.relocations) {
-        uint32_t symbol = object->symbols.items[relocation->symbol].index;
-        *entry++ = (Elf64_Rela){relocation->offset, ELF64_R_INFO(symbol, relocation->type), relocation->addend};
-    }
-}
-
-String write_relocatable(const Program *program, Arena *arena, Arena *scratch)
-{
-    Object object = lay_out_object(program, false, scratch);
-    Table symbols = add_symbol_table(&object, false, false);
-    for (SectionId id = 1; id < symbols.section; id++)
-        if (section_at(&object, id)->relocations.count)
-            add_relocation_table(&object, id, symbols.section);
-    ElfLayout layout = place_sections(&object, false, 0);
-    place_symbols(&object, symbols);
-    ElfImage image = write_elf(&object, &layout, NULL, 0, arena);
-    return (String){image.bytes, image.size};
 }

@@ -41,3 +41,11 @@ typedef struct {
 
 ElfImage write_elf(const Object *object, const ElfLayout *layout, const Elf64_Phdr *segments, size_t segment_count,
                    Arena *arena);
+
+/* Writes a value where the relocation points. RELOCATE_GOT fills only the low half of a 64-bit literal, which is
+ * enough since the table comes after the code. */
+static inline void fill_in(ElfImage image, const Section *section, const Relocation *relocation, uint64_t value)
+{
+    bool is_wide = relocation->type == RELOCATE_RELATIVE_64 || relocation->type == RELOCATE_ABSOLUTE_64;
+    memcpy(image.bytes + section->header.sh_offset + relocation->offset, &value, is_wide ? 8 : 4);
+}

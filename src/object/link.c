@@ -179,7 +179,7 @@ static void fill_dynamic_relocations(Link *link)
                 leave_to_loader(link, section->header.sh_addr + relocation->offset, *relocation);
 }
 
-static void apply_relocation(const Link *link, char *file, const Section *section, const Relocation *relocation)
+static void apply_relocation(const Link *link, ElfImage image, const Section *section, const Relocation *relocation)
 {
     RelocationType type = relocation->type;
     uint64_t value = (uint64_t)relocation->addend;
@@ -189,9 +189,7 @@ static void apply_relocation(const Link *link, char *file, const Section *sectio
         value -= section->header.sh_addr + relocation->offset;
     if (type == RELOCATE_RELATIVE_HIGH || type == RELOCATE_GOT_HIGH)
         value >>= 32;
-    /* RELOCATE_GOT fills the low half of a 64-bit literal, which is enough since the table comes after the code. */
-    bool is_wide = type == RELOCATE_RELATIVE_64 || type == RELOCATE_ABSOLUTE_64;
-    memcpy(file + section->header.sh_offset + relocation->offset, &value, is_wide ? 8 : 4);
+    fill_in(image, section, relocation, value);
 }
 
 static Elf64_Phdr segment_over(const Elf64_Shdr *section, uint32_t type, uint32_t flags, uint64_t alignment)
@@ -250,6 +248,6 @@ String write_linked(const Program *program, Arena *arena, Arena *scratch)
     FOR_EACH (section, &object->sections)
         FOR_EACH (relocation, &section->relocations)
             if (!is_left_to_loader(section, relocation->type))
-                apply_relocation(&link, image.bytes, section, relocation);
+                apply_relocation(&link, image, section, relocation);
     return (String){image.bytes, image.size};
 }

@@ -85,10 +85,11 @@ static inline Section *section_at(const Object *object, SectionId section)
     return &object->sections.items[section];
 }
 
-/* Whether it belongs in the symbol table. */
+/* Whether it belongs in the symbol table. Private names do not. */
 static inline bool is_listed(const ObjectSymbol *symbol)
 {
-    return symbol->section || symbol->is_referenced;
+    bool is_private = symbol->binding == STB_LOCAL && string_starts_with(symbol->name, STRING(".L"));
+    return !is_private && (symbol->section || symbol->is_referenced);
 }
 
 /* The section of this name, which is made if need be. It gains the flags. */

@@ -21,7 +21,7 @@ static const char style[] =
     ".listing{max-height:32em;white-space:pre;border:1px solid var(--faint);padding:.4em}.listing p{margin:0}"
     ".listing div{content-visibility:auto;contain-intrinsic-size:auto 290em;width:max-content;min-width:100%}"
     ".listing i{font-style:normal;opacity:.6}.spill{color:var(--spill)}.peak{font-weight:bold}"
-    ":target{background:#fc06}.folds{white-space:pre-wrap;max-height:32em}";
+    ":target{background:#fc06}.folds{font-size:13px;max-height:31em;overflow:auto;margin:0;padding-left:1.2em}";
 
 static void print_escaped(Buffer *page, String text)
 {
@@ -78,7 +78,8 @@ static Plot create_plot(Buffer *page, const Subject *subject)
 {
     const FunctionStudy *study = subject->study;
     const Sample *samples = study->samples.items;
-    Plot plot = {page, NEW_ZEROS(subject->scratch, Column, MOST_COLUMNS), MINIMUM(study->samples.count, MOST_COLUMNS), 0};
+    Plot plot = {page, NEW_ZEROS(subject->scratch, Column, MOST_COLUMNS), MINIMUM(study->samples.count, MOST_COLUMNS),
+                 0};
     for (uint32_t i = study->samples.count; i--;) {
         Column *column = &plot.columns[(uint64_t)i * plot.count / study->samples.count];
         column->fullest = samples[i].vgprs >= column->vgprs ? i : column->fullest;
@@ -103,8 +104,8 @@ static void draw_occupancy_steps(const Plot *plot, const Target *target)
         last_y = y_of(plot, vgprs);
         buffer_format(plot->page, "<path class=step d=\"M%d %uh%d\"/>", LEFT_MARGIN, last_y, PLOT_WIDTH);
         buffer_format(plot->page, "<text x=%d y=%u text-anchor=end>%u</text>", LEFT_MARGIN - 6, last_y + 4, vgprs);
-        buffer_format(plot->page, "<text x=%d y=%u>%u wave%s</text>\n", LEFT_MARGIN + PLOT_WIDTH + 6, last_y + 4,
-                      waves, waves == 1 ? "" : "s");
+        buffer_format(plot->page, "<text x=%d y=%u>%u wave%s</text>\n", LEFT_MARGIN + PLOT_WIDTH + 6, last_y + 4, waves,
+                      waves == 1 ? "" : "s");
     }
 }
 
@@ -124,7 +125,8 @@ static void draw_columns(const Plot *plot, SymbolId function)
         const Column *column = &plot->columns[i];
         unsigned x = x_of(plot, i), width = x_of(plot, i + 1) - x;
         if (column->spills)
-            buffer_format(plot->page, "<rect class=mark x=%u y=%u width=%u height=\"6\"/>", x, y_of(plot, 0) + 3, width);
+            buffer_format(plot->page, "<rect class=mark x=%u y=%u width=%u height=\"6\"/>", x, y_of(plot, 0) + 3,
+                          width);
         buffer_format(plot->page, "<a href=\"#f%ui%u\"><title>%u VGPRs, %u SGPRs</title>", function, column->fullest,
                       column->vgprs, column->sgprs);
         buffer_format(plot->page, "<rect x=%u y=%d width=%u height=\"%d\"/></a>\n", x, TOP_MARGIN, width, PLOT_HEIGHT);
@@ -179,6 +181,18 @@ static void print_listing(Buffer *page, const Subject *subject)
     buffer_text(page, "</div></div>");
 }
 
+static void print_folds(Buffer *page, String lines)
+{
+    buffer_text(page, lines.length ? "<ul class=folds>" : "<ul class=folds><li>none");
+    for (const char *end; lines.length && (end = memchr(lines.bytes, '\n', lines.length));) {
+        size_t length = (size_t)(end - lines.bytes) + 1;
+        buffer_text(page, "<li>");
+        print_escaped(page, (String){lines.bytes, length});
+        lines = (String){end + 1, lines.length - length};
+    }
+    buffer_text(page, "</ul>");
+}
+
 static void print_section(Buffer *page, const Subject *subject)
 {
     Buffer summary = {.arena = subject->scratch};
@@ -192,15 +206,16 @@ static void print_section(Buffer *page, const Subject *subject)
     print_escaped(page, buffer_contents(&summary));
     buffer_text(page, "</pre><div class=columns><div><h3>Assembly</h3>");
     print_listing(page, subject);
-    buffer_text(page, "</div><div><h3>Folds</h3><pre class=folds>");
-    print_escaped(page, subject->study->explanation.length ? subject->study->explanation : STRING("none"));
-    buffer_text(page, "</pre></div></div></section>\n");
+    buffer_text(page, "</div><div><h3>Folds</h3>");
+    print_folds(page, subject->study->explanation);
+    buffer_text(page, "</div></div></section>\n");
 }
 
 void print_page(Buffer *page, const Program *program, const Subject *subjects, size_t count)
 {
     const char *processor = program->target.name;
-    buffer_format(page, "<!doctype html><html lang=en><meta charset=utf-8><title>gcnc report for %s</title>", processor);
+    buffer_format(page, "<!doctype html><html lang=en><meta charset=utf-8><title>gcnc report for %s</title>",
+                  processor);
     buffer_format(page, "<meta name=viewport content=\"width=device-width\"><style>%s</style>\n<h1>", style);
     print_escaped(page, program->module->source_name.length ? program->module->source_name : STRING("Code"));
     buffer_format(page, " for %s</h1>\n", processor);

@@ -35,7 +35,7 @@ def check_object(host_object, work):
 
 def test_the_host_object_is_that_of_clang(work):
     (work / "tmp").mkdir()
-    command = [*HIP, *ARCHITECTURES, "-MD", "-c", SOURCE, "-o", work / "power.o"]
+    command = [*HIP, *ARCHITECTURES, "-cuid=fixed", "-MD", "-c", SOURCE, "-o", work / "power.o"]
     run_quietly(*command)
     stock, dependencies = Elf(work / "power.o"), (work / "power.d").read_text()
     assert not is_ours(unbundle(work / "power.o", TARGETS[0], work))
@@ -88,7 +88,7 @@ def test_errors_and_other_work_pass_through(work):
     result = attempt(LAUNCHER, *HIP, *ARCHITECTURES, "-c", "bad.hip", cwd=work)
     assert result.returncode == 1 and "bad.hip:1:" in result.stderr and os.listdir(work) == ["bad.hip"]
     assert "unknown argument" in attempt(LAUNCHER, *HIP, "-fnonsense", "-c", SOURCE).stderr
-    assert "argument unused" in attempt(LAUNCHER, *HIP, *ARCHITECTURES, "-L.", "-c", SOURCE, cwd=work).stderr
+    assert "warning: optimization" in attempt(LAUNCHER, *HIP, *ARCHITECTURES, "-O9", "-c", SOURCE, cwd=work).stderr
     (work / 'a "$b".c').write_text("int main(void) { return 3; }")
     run_quietly(LAUNCHER, "clang-22", 'a "$b".c', cwd=work)
     assert attempt(work / "a.out").returncode == 3

@@ -87,7 +87,7 @@ def check_assembler_agrees(assembly: Path, own: Path, flags: list[str]) -> None:
         if section.type in (PROGRAM_BITS, NO_BITS, NOTE) and not name.startswith(".debug"):
             require(section == witness.sections.get(name), f"llvm-mc makes another {name} from the assembly")
     for name, symbol in ours.symbols.items():
-        require(name.startswith(".L") or symbol == witness.symbols.get(name), f"llvm-mc makes another symbol {name}")
+        require(symbol == witness.symbols.get(name), f"llvm-mc makes another symbol {name}")
 
 
 class Case:

@@ -71,7 +71,7 @@ def passes(test: Test, lines: int) -> bool:
             check(Path(work))
         except Exception as error:
             is_explained = isinstance(error, AssertionError) and str(error)
-            report = str(error) if is_explained else traceback.format_exc(limit=-2)
+            report = str(error) if is_explained else traceback.format_exc(limit=-1)
             shown = "\n".join(report.splitlines()[:lines]).encode(errors="replace").decode()
             print(f"FAIL {name}\n{textwrap.indent(shown, '    ')}", flush=True)
             return False

@@ -114,7 +114,7 @@ def test_threads_change_nothing(work):
 def test_threads_report_the_first_error(work):
     source = "".join((BAD if i >= 30 else GOOD).format(i) for i in range(60))
     for threads in (1, 2, 8, 8, 8):
-        assert "missing30" in refusal("-mcpu=gfx942", "-j", threads, input=source)
+        assert refusal("-mcpu=gfx942", "-j", threads, input=source).startswith(f"<stdin>:{4 * 30 + 2}:")
 
 
 def test_passes_can_be_watched(work):

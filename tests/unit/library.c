@@ -35,7 +35,7 @@ static void errors_are_data(void **state)
 {
     (void)state;
     const gcnc_result *result = gcnc_compile(broken, strlen(broken), &options);
-    assert_non_null(strstr(result->error->message, "nothing"));
+    assert_non_null(strstr(result->error->message, "not defined"));
     assert_string_equal(result->error->function, "broken");
     assert_int_equal(result->error->line, 2);
     assert_false(result->error->is_internal);
