@@ -77,7 +77,7 @@ Table add_symbol_table(Object *object, bool is_linked, bool is_dynamic)
     FOR_EACH (symbol, &object->symbols) {
         if (symbol->index)
             ((Elf64_Sym *)table.entries)[symbol->index] = (Elf64_Sym){
-                .st_name = add_string(&strings, symbol->name),
+                .st_name = symbol->name.length ? add_string(&strings, symbol->name) : 0,
                 .st_info = ELF64_ST_INFO(is_local(symbol, is_linked) ? STB_LOCAL : symbol->binding, symbol->type),
                 .st_other = symbol->visibility,
                 .st_shndx = (uint16_t)symbol->section,
