@@ -128,6 +128,15 @@ static uint32_t find_tuple(const MirFunction *mir, OperandKind kind, const Opera
     return 0;
 }
 
+/* Arguments get their units in the order of their registers. */
+static bool arrived_in_a_row(const Operand *pieces, unsigned size)
+{
+    for (unsigned i = 1; i < size; i++)
+        if (!is_virtual(pieces[i]) || pieces[i].value != pieces[0].value + i)
+            return false;
+    return true;
+}
+
 /* How many pieces from `index` on can live in the view: a whole defined tuple that no other view has taken. */
 static unsigned adoptable_pieces(const MirFunction *mir, OperandKind kind, const Operand *pieces, unsigned index,
                                  unsigned size)
@@ -137,7 +146,8 @@ static unsigned adoptable_pieces(const MirFunction *mir, OperandKind kind, const
     const Unit *unit = &mir->units.items[pieces[index].value];
     bool fits = !unit->index && index + unit->tuple_size <= size &&
                 index % register_alignment(mir->target, kind, unit->tuple_size) == 0;
-    return fits && !unit->view && !unit->is_pinned && is_run(mir, pieces + index, unit->tuple_size, unit->same)
+    return fits && !unit->view && (!unit->is_pinned || arrived_in_a_row(pieces, size)) &&
+                   is_run(mir, pieces + index, unit->tuple_size, unit->same)
                ? unit->tuple_size
                : 0;
 }

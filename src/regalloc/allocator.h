@@ -87,6 +87,8 @@ typedef struct {
     uint32_t owners[FILE_SIZE], claims[FILE_SIZE];
     Position next_uses[FILE_SIZE]; /* of the owners, or 0 if not worked out */
     Registers occupied, usable, reserved, callee_saved;
+    Registers cooling; /* free, but a load is about to write them, so using them would mean a wait */
+    Position cooling_until;
     Registers locked; /* read or written by the current instruction */
 
     BlockId block;

@@ -241,6 +241,16 @@ static bool has_given_place(const Allocator *allocator, Instruction *instruction
            (tied && is_allocated_here(allocator, *tied));
 }
 
+static void release_unused(Allocator *allocator, const Instruction *instruction, unsigned reg)
+{
+    enum { COOLING_TIME = 16 };
+    release(allocator, reg);
+    if (describe(instruction->opcode)->flags & LOADS) {
+        bit_set(allocator->cooling.words, reg);
+        allocator->cooling_until = allocator->position + COOLING_TIME;
+    }
+}
+
 static void place_definitions(Allocator *allocator, Instruction *instruction)
 {
     Operand *definitions = definitions_of(instruction);
@@ -255,8 +265,8 @@ static void place_definitions(Allocator *allocator, Instruction *instruction)
             place_definition(allocator, instruction, i, &barred);
     for (unsigned i = first; i < count; i++)
         for (unsigned j = 0; is_allocated_here(allocator, definitions[i]) && j < definitions[i].size; j++)
-            if (!allocator->units[definitions[i].value + j].end)
-                release(allocator, allocator->units[definitions[i].value + j].reg);
+            if (UNLIKELY(!allocator->units[definitions[i].value + j].end))
+                release_unused(allocator, instruction, allocator->units[definitions[i].value + j].reg);
 }
 
 /* Any register will do for a source that is undefined. */
@@ -282,6 +292,8 @@ static void assign_instruction(Allocator *allocator, Instruction *instruction)
     for (; deaths[survivors - 1].position == allocator->position; survivors--)
         allocator->units[deaths[survivors - 1].unit].is_dying = true;
     allocator->locked = (Registers){0};
+    if (allocator->position > allocator->cooling_until)
+        allocator->cooling = (Registers){0};
     if (allocator->touches[allocator->position] == TOUCHES_FIXED_REGISTERS)
         place_fixed_sources(allocator, instruction);
     place_sources(allocator, instruction);

@@ -37,6 +37,14 @@ static void define(const Checker *checker, Content *contents, uint32_t place, ui
     contents[place] = content_of(checker, unit);
 }
 
+/* For a value that is undefined here, whatever its slot holds is right. */
+static void assume_stored(const Checker *checker, Content *contents, uint32_t unit)
+{
+    const Spiller *spiller = checker->allocator->spiller;
+    if (spiller && spiller->units[unit].slot)
+        contents[FILE_SIZE + slot_number(checker->allocator, spiller->units[unit].slot)] = unit;
+}
+
 /* Follows an instruction that allocation added, or returns false. */
 static bool follow_move(const Checker *checker, Content *contents, const Instruction *instruction)
 {
@@ -93,6 +101,8 @@ static void follow_instruction(const Checker *checker, Content *contents, Instru
             unsigned place = definition.reg - allocator->first_register + j;
             if (place < FILE_SIZE)
                 define(checker, contents, place, definition.value ? definition.value + j : 0);
+            if (instruction->opcode == P_UNDEFINED)
+                assume_stored(checker, contents, definition.value + j);
         }
     }
 }
@@ -138,8 +148,7 @@ static void assume_bypassed(const Checker *checker, Content *contents, BlockId b
         FOR_EACH (resident, &allocator->blocks[block].at_entry)
             if (resident->unit == *unit)
                 contents[resident->reg] = content_of(checker, *unit);
-        if (allocator->spiller && allocator->spiller->units[*unit].slot)
-            contents[FILE_SIZE + slot_number(allocator, allocator->spiller->units[*unit].slot)] = *unit;
+        assume_stored(checker, contents, *unit);
     }
 }
 

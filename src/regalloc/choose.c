@@ -3,7 +3,7 @@
 #include "regalloc/allocator.h"
 
 enum {
-    COST_UNWELCOME = 1,   /* the frame would have to save it */
+    COST_UNWELCOME = 1,   /* the frame would have to save it, or a load is writing it */
     COST_CLAIMED = 2,     /* another chain may lose its place */
     COST_TAKEN_LATER = 3, /* a later member of this chain may */
     COST_CLOBBERED = 4,   /* a call would move it */
@@ -92,6 +92,7 @@ static unsigned window_cost(const Allocator *allocator, const Request *request, 
             cost += COST_CLAIMED;
         if (bit_test(request->avoided->words, reg))
             cost += request->avoided_cost;
+        cost += bit_test(allocator->cooling.words, reg) * COST_UNWELCOME;
     }
     return cost;
 }
@@ -171,8 +172,23 @@ static unsigned insist(Allocator *allocator, const Request *request)
     }
 }
 
+static unsigned pinned_register(const Allocator *allocator, uint32_t unit)
+{
+    uint32_t root = allocator->units[unit].root;
+    return allocator->units[tuple_start(allocator->mir, root)].is_pinned_root ? planned_register(allocator, root)
+                                                                              : NO_REGISTER;
+}
+
+static bool can_go_to_its_pin(const Allocator *allocator, uint32_t unit, const Registers *barred)
+{
+    unsigned reg = pinned_register(allocator, unit);
+    return reg < FILE_SIZE && free_word(allocator, reg / 64, barred) >> reg % 64 & 1;
+}
+
 unsigned find_free_register(const Allocator *allocator, uint32_t unit, const Registers *barred)
 {
+    if (can_go_to_its_pin(allocator, unit, barred))
+        return pinned_register(allocator, unit);
     Request request = make_request(allocator, unit_operand(allocator, unit, 0), 0, barred);
     Choice best = {NO_REGISTER, COST_IMPOSSIBLE};
     unsigned least = allocator->units[unit].reg == NO_REGISTER ? 0 : COST_MOVE;
@@ -240,8 +256,9 @@ static void plan(Allocator *allocator, uint32_t tuple, unsigned base)
 static unsigned choose_quickly(const Allocator *allocator, Position end, const Registers *barred)
 {
     for (unsigned word = 0; word < FILE_WORDS; word++)
-        for (uint64_t bits = free_word(allocator, word, barred) & ~allocator->callee_saved.words[word]; bits;
-             bits &= bits - 1)
+        for (uint64_t bits = free_word(allocator, word, barred) &
+                             ~(allocator->callee_saved.words[word] | allocator->cooling.words[word]);
+             bits; bits &= bits - 1)
             if (!is_claimed_before(allocator, 64 * word + trailing_zeros(bits), 0, end))
                 return 64 * word + trailing_zeros(bits);
     return NO_REGISTER;
@@ -279,6 +296,10 @@ unsigned choose_for_definition(Allocator *allocator, Operand operand, unsigned h
     unsigned reg = planned_register(allocator, state->root);
     if (reg != NO_REGISTER) {
         if (is_free(allocator, reg, operand.size, barred))
+            return reg;
+        /* What is in the way would have to move anyhow. */
+        if (operand.size == 1 && reg == pinned_register(allocator, operand.value) && allocator->owners[reg] &&
+            !bit_test(barred->words, reg) && can_go_to_its_pin(allocator, allocator->owners[reg], &allocator->locked))
             return reg;
     } else {
         bool is_simple = allocator->mir->units.items[state->root].tuple_size == 1 && hint == NO_REGISTER &&

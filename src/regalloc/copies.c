@@ -1,6 +1,6 @@
 /* Turns copies between physical registers into moves, two registers at a time where the target can. */
 #include "isa/legality.h"
-#include "mir/budget.h"
+#include "isa/operand_code.h"
 #include "regalloc/regalloc.h"
 
 typedef struct {
@@ -17,7 +17,7 @@ static bool is_inline_pair(const Target *target, uint64_t bits)
 }
 
 /* The operand that is both halves at once, or none. */
-static Operand pair_of(const Target *target, Operand low, Operand high)
+static Operand pair_of(const Target *target, Instruction *move, Operand low, Operand high)
 {
     if (is_register(low) && is_register(high)) {
         bool is_pair =
@@ -28,11 +28,8 @@ static Operand pair_of(const Target *target, Operand low, Operand high)
     if (low.kind != OPERAND_CONSTANT || high.kind != OPERAND_CONSTANT)
         return (Operand){0};
     /* Targets differ in how they extend a literal, but not one that is positive. */
-    if (bits <= INT32_MAX || is_inline_pair(target, bits))
-        return (Operand){.kind = low.value || !high.value ? OPERAND_CONSTANT : OPERAND_CONSTANT_HIGH,
-                         .value = low.value ? low.value : high.value,
-                         .size = 2};
-    return (Operand){0};
+    bool fits = bits <= INT32_MAX || is_inline_pair(target, bits) || target_has(target, FEATURE_64_BIT_LITERALS);
+    return fits ? wide_constant_operand(move, bits) : (Operand){0};
 }
 
 /* Makes the last move also do this one. It reads both halves first, so neither may feed the other. */
@@ -46,9 +43,11 @@ static bool pair_with_last(Lowering *lowering, Opcode opcode, Operand to, Operan
         return false;
     bool is_high = to.reg > last->definitions[0].reg;
     Operand destination =
-        is_high ? pair_of(target, last->definitions[0], to) : pair_of(target, to, last->definitions[0]);
-    Operand source = is_high ? pair_of(target, last->sources[0], from) : pair_of(target, from, last->sources[0]);
-    if (!destination.kind || !source.kind)
+        pair_of(target, last, is_high ? last->definitions[0] : to, is_high ? to : last->definitions[0]);
+    if (!destination.kind)
+        return false;
+    Operand source = pair_of(target, last, is_high ? last->sources[0] : from, is_high ? from : last->sources[0]);
+    if (!source.kind)
         return false;
     last->opcode = wide;
     last->definitions[0] = destination;

@@ -122,7 +122,7 @@ static void link_sources(Survey *survey, Instruction *instruction)
         link_source(survey, instruction->sources[source], instruction->definitions[0]);
 }
 
-/* A lane mask in VCC lets a vector instruction take four bytes less, and is all that some encodings can name. */
+/* A lane mask in VCC lets a vector instruction take four bytes less. */
 static void note_vcc_wishes(Survey *survey, Instruction *instruction)
 {
     const Description *description = describe(instruction->opcode);
@@ -134,13 +134,9 @@ static void note_vcc_wishes(Survey *survey, Instruction *instruction)
     if (!masks[0] && !masks[1])
         return;
     EncodingSet encodings = legal_encodings(survey->mir->target, instruction).encodings;
-    for (unsigned i = 0; i < COUNT_OF(masks); i++) {
-        if (!masks[i] || !is_virtual(*masks[i]) || encodings == 1u << ENCODING_LONG)
-            continue;
-        survey->units[unit_of(survey->mir, *masks[i], 0)].suits_vcc = true;
-        if (!(encodings & (1u << ENCODING_LONG | 1u << ENCODING_LONG_DPP)))
-            masks[i]->reg = REGISTER_VCC;
-    }
+    for (unsigned i = 0; i < COUNT_OF(masks); i++)
+        if (masks[i] && is_virtual(*masks[i]) && encodings != 1u << ENCODING_LONG)
+            survey->units[unit_of(survey->mir, *masks[i], 0)].suits_vcc = true;
 }
 
 /* Going backwards, taking each life that ends before the last one taken begins fits the most lives in. */

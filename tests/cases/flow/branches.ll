@@ -60,7 +60,8 @@ end:
   ret void
 }
 
-; let: def bounce(x):
+; let:
+;   def bounce(x):
 ;       at_left = x % 2 == 1
 ;       while x < 100:
 ;           x, at_left = (x * 3 if at_left else x + 5), not at_left
