@@ -7,16 +7,36 @@
 enum { MOST_STAGED_WORDS = 4 };
 
 typedef struct {
-    unsigned size;    /* in bytes, at each address */
-    unsigned spacing; /* the unit of the two offsets of an LDS instruction that has them */
+    unsigned size;           /* in bytes, at each address */
+    unsigned parts, spacing; /* LDS may have two addresses, whose offsets count in units of the spacing */
     bool is_signed, is_half, is_high_half;
     unsigned transposed_bits;
     Atomic atomic;
 } Access;
 
 typedef struct {
-    uint32_t values[MOST_LANES][MOST_STAGED_WORDS], twins[MOST_LANES][MOST_STAGED_WORDS];
+    Row values[MOST_STAGED_WORDS], twins[MOST_STAGED_WORDS];
+    uint64_t undefined; /* the lanes of a store whose twins differ */
 } Staging;
+
+/* One lane of it. */
+typedef struct {
+    uint32_t values[MOST_STAGED_WORDS], twins[MOST_STAGED_WORDS];
+} LaneData;
+
+static LaneData staged_lane(const Staging *staging, unsigned lane)
+{
+    LaneData data;
+    for (unsigned word = 0; word < MOST_STAGED_WORDS; word++)
+        data.values[word] = staging->values[word][lane], data.twins[word] = staging->twins[word][lane];
+    return data;
+}
+
+static void stage_lane(Staging *staging, unsigned lane, const LaneData *data)
+{
+    for (unsigned word = 0; word < MOST_STAGED_WORDS; word++)
+        staging->values[word][lane] = data->values[word], staging->twins[word][lane] = data->twins[word];
+}
 
 /* ---- Registers ---- */
 
@@ -24,11 +44,14 @@ static void stage_operand(const Wave *wave, Operand operand, unsigned shift, uns
 {
     for (unsigned word = 0; word < operand.size && is_vector_register(operand); word++) {
         unsigned reg = operand.reg + word;
-        const uint32_t *row = row_of(wave, reg);
-        for (unsigned lane = 0; lane < wave->lanes; lane++)
-            staging->values[lane][first_word + word] = staging->twins[lane][first_word + word] = row[lane] >> shift;
-        FOR_EACH_BIT (lane, wave->undefined ? wave->undefined[reg] & exec_of(wave) : 0)
-            staging->twins[lane][first_word + word] = wave->twin.vectors[reg - REGISTER_FIRST_VGPR][lane] >> shift;
+        uint32_t *values = memcpy(staging->values[first_word + word], row_of(wave, reg), sizeof(Row));
+        for (unsigned lane = 0; lane < MOST_LANES && shift; lane++)
+            values[lane] >>= shift;
+        uint32_t *twins = memcpy(staging->twins[first_word + word], values, sizeof(Row));
+        uint64_t undefined = wave->undefined ? wave->undefined[reg] & exec_of(wave) : 0;
+        FOR_EACH_BIT (lane, undefined)
+            twins[lane] = wave->twin.vectors[reg - REGISTER_FIRST_VGPR][lane] >> shift;
+        staging->undefined |= undefined;
     }
 }
 
@@ -37,6 +60,7 @@ static void stage_data(const Wave *wave, const Step *step, Staging *staging)
 {
     const Access *access = step->meaning->detail;
     Operand data = step->instruction.sources[SOURCE_DATA];
+    staging->undefined = 0;
     stage_operand(wave, data, access->is_high_half ? 16 : half_offset(data), 0, staging);
     if (step->meaning->unit == UNIT_LDS)
         stage_operand(wave, step->instruction.sources[SOURCE_SCALAR], 0, data.size, staging);
@@ -44,39 +68,35 @@ static void stage_data(const Wave *wave, const Step *step, Staging *staging)
 
 static uint32_t extend_loaded(const Access *access, uint32_t word)
 {
-    return access->is_signed ? (uint32_t)sign_extend(word, 8 * access->size)
-                             : word & (uint32_t)low_mask(8 * access->size);
+    unsigned unused = 32 - 8 * access->size;
+    return access->is_signed ? (uint32_t)((int32_t)(word << unused) >> unused) : word << unused >> unused;
 }
 
-static void unstage_row(const Wave *wave, const Access *access, const uint32_t (*staged)[MOST_STAGED_WORDS],
-                        unsigned word, uint64_t lanes, uint32_t *to)
+static void unstage_row(const Wave *wave, const Access *access, uint32_t *staged, uint64_t lanes, uint32_t *to)
 {
     /* With ECC in the registers, a load cannot keep a half. */
-    bool keeps_half =
-        access->is_half && wave->machine->target.sramecc != SETTING_ANY && wave->machine->target.sramecc != SETTING_ON;
+    TargetSetting ecc = wave->machine->target.sramecc;
     unsigned shift = access->is_high_half ? 16 : 0;
     uint32_t mask = access->is_half ? 0xffffu << shift : UINT32_MAX;
-    if (access->size >= 4)
-        FOR_EACH_BIT (lane, lanes)
-            to[lane] = staged[lane][word];
-    else
-        FOR_EACH_BIT (lane, lanes)
-            to[lane] =
-                (extend_loaded(access, staged[lane][word]) << shift & mask) | (keeps_half ? to[lane] & ~mask : 0);
+    for (unsigned lane = 0; lane < wave->lanes && access->size < 4; lane++)
+        staged[lane] = extend_loaded(access, staged[lane]) << shift & mask;
+    for (unsigned first = 0; first < wave->lanes; first += BLOCK_LANES)
+        merge_block(to + first, staged + first, (uint32_t)(lanes >> first),
+                    ecc == SETTING_ANY || ecc == SETTING_ON ? 0 : ~mask);
 }
 
-static void unstage_result(Wave *wave, const Step *step, unsigned words, uint64_t lanes, const Staging *staging)
+static void unstage_result(Wave *wave, const Step *step, uint64_t lanes, Staging *staging)
 {
     const Access *access = step->meaning->detail;
-    for (unsigned word = 0; word < words; word++) {
+    for (unsigned word = 0; word < divide_up(access->size, 4) * access->parts; word++) {
         unsigned reg = step->instruction.definitions[0].reg + word;
-        uint32_t *row = row_of(wave, reg),
-                 *twin = wave->undefined ? wave->twin.vectors[reg - REGISTER_FIRST_VGPR] : NULL;
+        uint32_t *row = row_of(wave, reg);
+        uint32_t *twin = wave->undefined ? wave->twin.vectors[reg - REGISTER_FIRST_VGPR] : NULL;
         if (twin && access->is_half)
             copy_lanes(twin, row, ~wave->undefined[reg], wave->lanes);
-        unstage_row(wave, access, staging->values, word, lanes, row);
+        unstage_row(wave, access, staging->values[word], lanes, row);
         if (twin) {
-            unstage_row(wave, access, staging->twins, word, lanes, twin);
+            unstage_row(wave, access, staging->twins[word], lanes, twin);
             wave->undefined[reg] = (wave->undefined[reg] & ~lanes) | (differing_lanes(twin, row, wave->lanes) & lanes);
         }
     }
@@ -84,9 +104,15 @@ static void unstage_result(Wave *wave, const Step *step, unsigned words, uint64_
 
 /* ---- Memory ---- */
 
-static Transfer staged_transfer(Wave *wave, Staging *staging, unsigned lane, Direction direction, unsigned size)
+static Transfer transfer_of(Wave *wave, LaneData *data, uint64_t lane, Direction direction, unsigned part,
+                            unsigned size)
 {
-    return (Transfer){wave, lane, direction, size, (uint8_t *)staging->values[lane], (uint8_t *)staging->twins[lane]};
+    return (Transfer){wave,
+                      (unsigned)lane,
+                      direction,
+                      size,
+                      (uint8_t *)data->values + part * size,
+                      (uint8_t *)data->twins + part * size};
 }
 
 static uint32_t displacement_of(const Step *step, unsigned part)
@@ -103,24 +129,64 @@ static uint64_t locate(Wave *wave, const Step *step, Addresses *addresses)
         fault(wave, NO_LANE, NULL, "the simulator has no GDS [unsupported]");
     locate_lanes(wave, step, lanes, access->size, addresses);
     if (wave->timeline && step->meaning->unit == UNIT_LDS)
-        time_lds_addresses(wave, addresses->of_lane, lanes, access->size, access->spacing ? 2 : 1);
+        time_lds_addresses(wave, addresses->of_lane, lanes, access->size, access->parts);
     else if (wave->timeline)
         time_memory_addresses(wave, addresses->of_lane, lanes, access->size, addresses->is_interleaved);
     return lanes;
 }
 
-static void transfer_lanes(Wave *wave, const Step *step, Direction direction, Staging *staging, uint64_t *lanes)
+/* Copies a word, or less, for each lane of a window. */
+static void copy_row(uint8_t *memory, const Window *window, unsigned size, bool stores, uint32_t *row)
+{
+#define COPY_LANES(size)                                              \
+    if (stores)                                                       \
+        FOR_EACH_BIT (lane, window->lanes)                            \
+            memcpy(memory + window->offsets[lane], &row[lane], size); \
+    else                                                              \
+        FOR_EACH_BIT (lane, window->lanes)                            \
+            memcpy(&row[lane], memory + window->offsets[lane], size);
+    switch (size) {
+    case 1: COPY_LANES(1) break;
+    case 2: COPY_LANES(2) break;
+    default: COPY_LANES(4)
+    }
+#undef COPY_LANES
+}
+
+static void copy_window(const Wave *wave, const Window *window, unsigned size, bool stores, unsigned first_word,
+                        Staging *staging)
+{
+    for (unsigned word = 0; word < divide_up(size, 4) && window->lanes; word++) {
+        uint32_t *values = staging->values[first_word + word], *twins = staging->twins[first_word + word];
+        copy_row(window->bytes + word * window->word_stride, window, size, stores, values);
+        if (wave->undefined && window->twin)
+            copy_row(window->twin + word * window->word_stride, window, size, stores, twins);
+        else if (!stores)
+            memcpy(twins, values, sizeof(Row));
+    }
+}
+
+/* The lanes that need no special care go together, and the rest one by one. Returns all that took part. */
+static uint64_t transfer_lanes(Wave *wave, const Step *step, Direction direction, Staging *staging)
 {
     const Access *access = step->meaning->detail;
+    bool stores = direction == TRANSFER_STORE;
     Addresses addresses;
-    *lanes = locate(wave, step, &addresses);
-    for (unsigned part = 0; part < (access->spacing ? 2 : 1); part++) {
-        FOR_EACH_BIT (lane, *lanes) {
-            Transfer whole = staged_transfer(wave, staging, (unsigned)lane, direction, 0);
-            Transfer transfer = part_of_transfer(&whole, part * access->size, access->size);
+    uint64_t lanes = locate(wave, step, &addresses);
+    for (unsigned part = 0; part < access->parts; part++) {
+        Window window;
+        window.lanes = stores ? lanes & ~staging->undefined : lanes;
+        open_window(wave, &addresses, displacement_of(step, part), access->size, stores, &window);
+        copy_window(wave, &window, access->size, stores, part * access->size / 4, staging);
+        FOR_EACH_BIT (lane, lanes & ~window.lanes) {
+            LaneData data = staged_lane(staging, (unsigned)lane);
+            Transfer transfer = transfer_of(wave, &data, lane, direction, part, access->size);
             addresses.transfer(&transfer, &addresses, displacement_of(step, part));
+            if (!stores)
+                stage_lane(staging, (unsigned)lane, &data);
         }
     }
+    return lanes;
 }
 
 /* The lane that has loaded a lane's element. Which of its own elements that is follows from the lane alone. */
@@ -131,45 +197,47 @@ static unsigned transposed_lane(const Wave *wave, unsigned count, unsigned bits,
     return bits == 16 ? (lane & ~7u) + element : (lane & ~15u) + element % 4 + element / 4 * 8 + lane / 8 % 2 * 4;
 }
 
-static void transpose(const Wave *wave, const Access *access, uint32_t (*staged)[MOST_STAGED_WORDS])
+static void transpose(const Wave *wave, const Access *access, Staging *staging)
 {
-    uint32_t loaded[MOST_LANES][MOST_STAGED_WORDS];
+    LaneData loaded[MOST_LANES];
     unsigned bits = access->transposed_bits, count = 8 * access->size / bits;
-    memcpy(loaded, staged, sizeof loaded);
     for (unsigned lane = 0; lane < wave->lanes; lane++)
-        for (unsigned element = 0; element < count; element++)
-            put_bits(staged[lane], element * bits, bits,
-                     get_bits(loaded[transposed_lane(wave, count, bits, lane, element)], lane % count * bits, bits));
+        loaded[lane] = staged_lane(staging, lane);
+    for (unsigned lane = 0; lane < wave->lanes; lane++) {
+        LaneData data = {0};
+        for (unsigned element = 0; element < count; element++) {
+            const LaneData *from = &loaded[transposed_lane(wave, count, bits, lane, element)];
+            put_bits(data.values, element * bits, bits, get_bits(from->values, lane % count * bits, bits));
+            put_bits(data.twins, element * bits, bits, get_bits(from->twins, lane % count * bits, bits));
+        }
+        stage_lane(staging, lane, &data);
+    }
 }
 
 static void execute_load(Wave *wave, const Step *step)
 {
     const Access *access = step->meaning->detail;
     Staging staging;
-    uint64_t lanes;
-    transfer_lanes(wave, step, TRANSFER_LOAD, &staging, &lanes);
-    if (access->transposed_bits && lanes) {
-        transpose(wave, access, staging.values);
-        transpose(wave, access, staging.twins);
-    }
-    unstage_result(wave, step, (unsigned)divide_up(access->size, 4) * (access->spacing ? 2 : 1), lanes, &staging);
+    uint64_t lanes = transfer_lanes(wave, step, TRANSFER_LOAD, &staging);
+    if (access->transposed_bits && lanes)
+        transpose(wave, access, &staging);
+    unstage_result(wave, step, lanes, &staging);
 }
 
 static void execute_store(Wave *wave, const Step *step)
 {
     Staging staging;
-    uint64_t lanes;
     stage_data(wave, step, &staging);
-    transfer_lanes(wave, step, TRANSFER_STORE, &staging, &lanes);
+    transfer_lanes(wave, step, TRANSFER_STORE, &staging);
 }
 
 /* An asynchronous copy has each lane's address in a register. Otherwise lanes follow each other from M0 on. */
-static uint32_t copied_lds_address(const Wave *wave, const Step *step, unsigned size, unsigned lane)
+static uint32_t copied_lds_address(const Wave *wave, const Step *step, unsigned size, uint64_t lane)
 {
     uint32_t offset = (uint32_t)step->instruction.offset;
     if (step->behaviour & DOES_RUN_ASYNCHRONOUSLY)
         return offset + row_of(wave, step->instruction.sources[SOURCE_DATA].reg)[lane];
-    return offset + (wave->registers.scalars[REGISTER_M0] & 0x3ffff) + lane * (size > 4 ? 16 : 4);
+    return offset + (wave->registers.scalars[REGISTER_M0] & 0x3ffff) + (uint32_t)lane * (size > 4 ? 16 : 4);
 }
 
 static void execute_copy_to_lds(Wave *wave, const Step *step)
@@ -177,28 +245,27 @@ static void execute_copy_to_lds(Wave *wave, const Step *step)
     const Access *access = step->meaning->detail;
     bool widens = access->size < 4 && !(step->behaviour & DOES_RUN_ASYNCHRONOUSLY);
     Staging staging;
-    uint64_t lanes;
-    transfer_lanes(wave, step, TRANSFER_LOAD, &staging, &lanes);
-    FOR_EACH_BIT (lane, lanes) {
-        if (widens) {
-            staging.values[lane][0] = extend_loaded(access, staging.values[lane][0]);
-            staging.twins[lane][0] = extend_loaded(access, staging.twins[lane][0]);
-        }
-        Transfer transfer = staged_transfer(wave, &staging, (unsigned)lane, TRANSFER_STORE, widens ? 4 : access->size);
-        transfer_lds(&transfer, copied_lds_address(wave, step, access->size, (unsigned)lane));
+    FOR_EACH_BIT (lane, transfer_lanes(wave, step, TRANSFER_LOAD, &staging)) {
+        LaneData data = staged_lane(&staging, (unsigned)lane);
+        if (widens)
+            data.values[0] = extend_loaded(access, data.values[0]),
+            data.twins[0] = extend_loaded(access, data.twins[0]);
+        Transfer transfer = transfer_of(wave, &data, lane, TRANSFER_STORE, 0, widens ? 4 : access->size);
+        transfer_lds(&transfer, copied_lds_address(wave, step, access->size, lane));
     }
 }
 
 static void execute_copy_from_lds(Wave *wave, const Step *step)
 {
     const Access *access = step->meaning->detail;
-    Staging staging;
-    uint64_t lanes;
+    Staging staging = {.undefined = UINT64_MAX};
     FOR_EACH_BIT (lane, exec_of(wave)) {
-        Transfer transfer = staged_transfer(wave, &staging, (unsigned)lane, TRANSFER_LOAD, access->size);
-        transfer_lds(&transfer, copied_lds_address(wave, step, access->size, (unsigned)lane));
+        LaneData data = {0};
+        Transfer transfer = transfer_of(wave, &data, lane, TRANSFER_LOAD, 0, access->size);
+        transfer_lds(&transfer, copied_lds_address(wave, step, access->size, lane));
+        stage_lane(&staging, (unsigned)lane, &data);
     }
-    transfer_lanes(wave, step, TRANSFER_STORE, &staging, &lanes);
+    transfer_lanes(wave, step, TRANSFER_STORE, &staging);
 }
 
 /* Returns the new value, and leaves the old one in place of the data. */
@@ -211,45 +278,51 @@ static uint64_t update_staged(const Wave *wave, const Access *access, uint64_t o
     return updated;
 }
 
-static void execute_atomic(Wave *wave, const Step *step)
+static void update_lane(Wave *wave, const Step *step, const Addresses *addresses, unsigned lane, LaneData *data)
 {
     const Access *access = step->meaning->detail;
+    if (addresses->of_lane[lane] % access->size && describe(step->instruction.opcode)->format != FORMAT_BUFFER)
+        fault(wave, lane, NULL, "an atomic's address is not aligned to its %u bytes [alignment]", access->size);
+    for (unsigned part = 0; part < access->parts; part++) {
+        uint64_t value = 0, twin = 0;
+        Transfer transfer = {wave, lane, TRANSFER_ATOMIC_LOAD, access->size, (uint8_t *)&value, (uint8_t *)&twin};
+        addresses->transfer(&transfer, addresses, displacement_of(step, part));
+        value = update_staged(wave, access, value, data->values, part);
+        twin = update_staged(wave, access, twin, data->twins, part);
+        transfer.direction = TRANSFER_ATOMIC_STORE;
+        addresses->transfer(&transfer, addresses, displacement_of(step, part));
+    }
+}
+
+static void execute_atomic(Wave *wave, const Step *step)
+{
     Staging staging = {0};
     Addresses addresses;
     uint64_t lanes = locate(wave, step, &addresses);
     stage_data(wave, step, &staging);
     FOR_EACH_BIT (lane, lanes) {
-        if (addresses.of_lane[lane] % access->size && describe(step->instruction.opcode)->format != FORMAT_BUFFER)
-            fault(wave, (unsigned)lane, NULL, "an atomic's address is not aligned to its %u bytes [alignment]",
-                  access->size);
-        for (unsigned part = 0; part < (access->spacing ? 2 : 1); part++) {
-            uint64_t value = 0, twin = 0;
-            Transfer transfer = {wave,         (unsigned)lane,    TRANSFER_ATOMIC_LOAD,
-                                 access->size, (uint8_t *)&value, (uint8_t *)&twin};
-            addresses.transfer(&transfer, &addresses, displacement_of(step, part));
-            value = update_staged(wave, access, value, staging.values[lane], part);
-            twin = update_staged(wave, access, twin, staging.twins[lane], part);
-            transfer.direction = TRANSFER_ATOMIC_STORE;
-            addresses.transfer(&transfer, &addresses, displacement_of(step, part));
-        }
+        LaneData data = staged_lane(&staging, (unsigned)lane);
+        update_lane(wave, step, &addresses, (unsigned)lane, &data);
+        stage_lane(&staging, (unsigned)lane, &data);
     }
-    if (step->instruction.definition_count && is_register(step->instruction.definitions[0]))
-        unstage_result(wave, step, access->size / 4 * (access->spacing ? 2 : 1), lanes, &staging);
+    if (step->writes.count)
+        unstage_result(wave, step, lanes, &staging);
 }
 
 /* ds_append and ds_consume change a counter by the number of lanes, and give them all its old value. */
 static void execute_count(Wave *wave, const Step *step)
 {
     uint64_t lanes = exec_of(wave);
-    uint32_t address = (uint16_t)wave->registers.scalars[REGISTER_M0] + (uint16_t)step->instruction.offset, value, twin;
+    uint32_t address = (uint16_t)wave->registers.scalars[REGISTER_M0] + (uint16_t)step->instruction.offset;
     uint32_t change = step->instruction.opcode == DS_APPEND ? count_ones(lanes) : -count_ones(lanes);
-    Transfer transfer = {wave, NO_LANE, TRANSFER_ATOMIC_LOAD, 4, (uint8_t *)&value, (uint8_t *)&twin};
+    LaneData data = {0};
     Staging staging;
+    Transfer transfer = transfer_of(wave, &data, NO_LANE, TRANSFER_ATOMIC_LOAD, 0, 4);
     transfer_lds(&transfer, address);
     FOR_EACH_BIT (lane, lanes)
-        staging.values[lane][0] = value, staging.twins[lane][0] = twin;
-    unstage_result(wave, step, 1, lanes, &staging);
-    value += change, twin += change;
+        stage_lane(&staging, (unsigned)lane, &data);
+    unstage_result(wave, step, lanes, &staging);
+    data.values[0] += change, data.twins[0] += change;
     transfer.direction = TRANSFER_ATOMIC_STORE;
     transfer_lds(&transfer, address);
 }
@@ -376,6 +449,7 @@ static Access access_of(const Machine *machine, const Description *description, 
     const Name *name = &meaning->name;
     NumberType type = type_of_data(name);
     Access access = {.size = name_has(name, "pk_") ? 4 : type.bits / 8u,
+                     .parts = name_has(name, "2addr") ? 2 : 1,
                      .is_signed = type.kind == NUMBER_SIGNED,
                      .is_half = name_has(name, "d16"),
                      .is_high_half = name_has(name, "d16_hi"),
@@ -383,7 +457,7 @@ static Access access_of(const Machine *machine, const Description *description, 
                      .atomic = meaning->execute == execute_atomic ? atomic_of(name) : (Atomic){0}};
     if (description->format == FORMAT_SMEM && description->definitions[0].size > 4)
         access.size = 4 * description->definitions[0].size;
-    if (name_has(name, "2addr"))
+    if (access.parts == 2)
         access.spacing = access.size * (name_has(name, "stride64") ? 64 : 1);
     return access;
 }

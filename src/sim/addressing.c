@@ -258,3 +258,76 @@ void locate_lanes(Wave *wave, const Step *step, uint64_t lanes, unsigned size, A
     else
         locate_by_address(wave, step, size, addresses);
 }
+
+/* ---- Windows ---- */
+
+/* Offsets are the addresses less `start`, and an access must end by `end`. */
+static void place_window(const Addresses *addresses, uint64_t start, uint64_t end, unsigned size, Window *window)
+{
+    uint64_t outside = 0, last = end - size;
+    FOR_EACH_BIT (lane, window->lanes) {
+        window->offsets[lane] = addresses->of_lane[lane] - start;
+        outside |= (uint64_t)(window->offsets[lane] > last) << lane;
+    }
+    window->lanes &= size <= end ? ~outside : 0;
+}
+
+/* `start` is what the lanes' addresses are counted from, and `limit` bounds them. */
+static void open_global_window(const Wave *wave, const Addresses *addresses, uint64_t start, uint64_t limit,
+                               unsigned size, bool stores, Window *window)
+{
+    const Region *region = region_at(wave->machine, start + addresses->of_lane[trailing_zeros(window->lanes)]);
+    uint64_t first = region->address - start,
+             end = stores ? (region->writable.start ? 0 : region->writable.end) : region->size;
+    if (limit != UINT64_MAX)
+        end = limit - first <= UINT64_MAX / 2 ? MINIMUM(end, limit - first) : 0;
+    window->bytes = region->bytes;
+    place_window(addresses, first, end, size, window);
+}
+
+static void open_scratch_window(Wave *wave, const Addresses *addresses, unsigned size, Window *window)
+{
+    place_window(addresses, 0, has_own_scratch_base(wave) ? wave->scratch.poisoned / (4 * wave->lanes) * 4 : 0, size,
+                 window);
+    FOR_EACH_BIT (lane, window->lanes) {
+        window->lanes &= ~((uint64_t)(window->offsets[lane] % 4 != 0) << lane);
+        window->offsets[lane] = window->offsets[lane] * wave->lanes + 4 * lane;
+    }
+    window->bytes = wave->scratch.bytes;
+    window->twin = wave->scratch.twin;
+    window->word_stride = 4 * wave->lanes;
+}
+
+static void open_lds_window(Wave *wave, const Addresses *addresses, uint32_t displacement, unsigned size, bool stores,
+                            Window *window)
+{
+    const Machine *machine = wave->machine;
+    bool is_plain = !(stores && machine->races) && !(size > 4 && machine_has(machine, GFX101));
+    place_window(addresses, -(uint64_t)displacement, is_plain ? machine->lds.poisoned : 0, size, window);
+    window->bytes = machine->lds.bytes;
+    window->twin = machine->lds.twin;
+    if (machine->races)
+        check_lds_reads(wave, window->offsets, window->lanes, size);
+}
+
+void open_window(Wave *wave, const Addresses *addresses, uint32_t displacement, unsigned size, bool stores,
+                 Window *window)
+{
+    const Resource *resource = &addresses->resource;
+    window->twin = NULL;
+    window->word_stride = 4;
+    if (!window->lanes)
+        return;
+    if (addresses->transfer == transfer_by_lds_address)
+        open_lds_window(wave, addresses, displacement, size, stores, window);
+    else if (addresses->transfer == transfer_by_scratch_offset)
+        open_scratch_window(wave, addresses, size, window);
+    else if (addresses->transfer == transfer_by_global_address || addresses->transfer == transfer_by_flat_address)
+        open_global_window(wave, addresses, 0, UINT64_MAX, size, stores, window);
+    else if (addresses->transfer == transfer_by_buffer_offset && resource->bounds == BOUNDS_BYTES &&
+             !resource->stride && !resource->is_swizzled && addresses->scalar_offset <= resource->records)
+        open_global_window(wave, addresses, resource->base + addresses->scalar_offset,
+                           resource->records - addresses->scalar_offset, size, stores, window);
+    else
+        window->lanes = 0;
+}

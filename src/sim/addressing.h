@@ -28,3 +28,16 @@ Resource read_resource(const Wave *wave, Operand operand);
 
 /* For the lanes of the mask, each of which moves `size` bytes. LDS addresses leave out the two small offsets. */
 void locate_lanes(Wave *wave, const Step *step, uint64_t lanes, unsigned size, Addresses *addresses);
+
+/* The common case, for speed: lanes that are in bounds in one piece of memory, so that they need no check one by one.
+ */
+typedef struct {
+    uint64_t lanes;
+    uint8_t *bytes, *twin; /* global memory has no twin */
+    size_t word_stride;
+    uint64_t offsets[MOST_LANES];
+} Window;
+
+/* Starts with the lanes to try, and keeps those that it can serve. */
+void open_window(Wave *wave, const Addresses *addresses, uint32_t displacement, unsigned size, bool stores,
+                 Window *window);

@@ -10,7 +10,7 @@
 
 #define FEATURE_REPEATED_FACTORS (GFX110 | GFX115) /* each 16 lanes hold all of A and B, and results are not packed */
 
-enum { MOST_FACTOR_ELEMENTS = 4096, MOST_RESULT_ELEMENTS = 2048 };
+enum { MOST_FACTOR_ELEMENTS = 4096, MOST_RESULT_ELEMENTS = 2048, WIDEST_STRIP = 16 };
 enum { SOURCE_A, SOURCE_B, SOURCE_C, SOURCE_INDICES, SOURCE_FIRST_SCALE = SOURCE_INDICES };
 
 /* There are `blocks` independent products of an m by k and a k by n matrix. */
@@ -202,22 +202,30 @@ static void pack_result(Wave *wave, const Step *step, RowPlace place, const doub
 }
 
 /* `a` points at the row's first value; the next along k is `m` further on. */
-WIDE_VECTORS static void accumulate_row(const Product *product, const double *a, const double *restrict b,
-                                        double *restrict row)
+static inline void accumulate_strip(const Product *product, const double *a, const double *b, double *row, size_t width)
 {
-    enum { STRIP = 4 };
     bool rounds_each_step = product->factors[SOURCE_A].bits == 32 && !product->is_reduced_single;
-    for (unsigned column = 0; column < product->n; column += STRIP) {
-        double sums[STRIP];
-        memcpy(sums, row + column, sizeof sums);
-        for (size_t k = 0; k < product->k; k++) {
-            for (size_t i = 0; i < STRIP; i++)
-                sums[i] = fma(a[k * product->m], b[k * product->n + column + i], sums[i]);
-            for (size_t i = 0; i < STRIP && rounds_each_step; i++)
+    double sums[WIDEST_STRIP];
+    memcpy(sums, row, width * sizeof *sums);
+    for (size_t k = 0; k < product->k; k++) {
+#pragma GCC unroll WIDEST_STRIP
+        for (size_t i = 0; i < width; i++)
+            sums[i] = fma(a[k * product->m], b[k * product->n + i], sums[i]);
+        if (rounds_each_step)
+#pragma GCC unroll WIDEST_STRIP
+            for (size_t i = 0; i < width; i++)
                 sums[i] = (float)sums[i];
-        }
-        memcpy(row + column, sums, sizeof sums);
     }
+    memcpy(row, sums, width * sizeof *sums);
+}
+
+WIDE_VECTORS __attribute__((flatten)) static void accumulate_row(const Product *product, const double *a,
+                                                                 const double *b, double *row)
+{
+    if (product->n < WIDEST_STRIP)
+        accumulate_strip(product, a, b, row, 4);
+    for (unsigned column = 0; column + WIDEST_STRIP <= product->n; column += WIDEST_STRIP)
+        accumulate_strip(product, a, b + column, row + column, WIDEST_STRIP);
 }
 
 static void execute_product(Wave *wave, const Step *step)

@@ -85,18 +85,18 @@ static void transfer_scratch_backing(const Transfer *transfer, uint64_t address)
     transfer_private(transfer, &wave->scratch, offset);
 }
 
-static uint64_t scratch_base_of(const Wave *wave)
+bool has_own_scratch_base(const Wave *wave)
 {
     if (wave_has(wave, UP_TO(GFX8)))
-        return SCRATCH_ADDRESS + ((uint64_t)wave->registers.scalars[REGISTER_FLAT_SCRATCH + 1] << 8);
-    return read_pair(wave, REGISTER_FLAT_SCRATCH);
+        return wave->registers.scalars[REGISTER_FLAT_SCRATCH + 1] == scratch_offset_of(wave) >> 8;
+    return read_pair(wave, REGISTER_FLAT_SCRATCH) == SCRATCH_ADDRESS + scratch_offset_of(wave);
 }
 
 void transfer_scratch(const Transfer *transfer, unsigned owning_lane, uint64_t offset)
 {
     const Wave *wave = transfer->wave;
-    uint64_t base = scratch_base_of(wave);
-    if (UNLIKELY(base != SCRATCH_ADDRESS + scratch_offset_of(wave)))
+    uint64_t base = SCRATCH_ADDRESS + scratch_offset_of(wave);
+    if (UNLIKELY(!has_own_scratch_base(wave)))
         fault(wave, transfer->lane, NULL, "%s scratch, but FLAT_SCRATCH has not been set up [bounds]",
               verb_of(transfer));
     for (unsigned done = 0; done < transfer->size;) {
@@ -155,8 +155,7 @@ static void transfer_outside_region(const Transfer *transfer, uint64_t address)
 void transfer_global(const Transfer *transfer, uint64_t address)
 {
     const Machine *machine = transfer->wave->machine;
-    uint64_t slot = address >> SLOT_SHIFT;
-    const Region *region = &machine->regions[slot < machine->region_count ? slot : SLOT_NULL];
+    const Region *region = region_at(machine, address);
     uint64_t offset = address - region->address;
     if (UNLIKELY(offset >= region->size || offset + transfer->size > region->size)) {
         transfer_outside_region(transfer, address);
@@ -166,7 +165,7 @@ void transfer_global(const Transfer *transfer, uint64_t address)
     } else {
         if (UNLIKELY(offset < region->writable.start || offset + transfer->size > region->writable.end))
             fault(transfer->wave, transfer->lane, NULL, "writes to a read-only part of %s [bounds]",
-                  describe_slot(machine, slot));
+                  describe_slot(machine, address >> SLOT_SHIFT));
         if (machine->checks & CHECK_UNINITIALISED_STORES)
             check_stored_value(transfer);
         copy_bytes(region->bytes + offset, transfer->bytes, transfer->size);

@@ -54,6 +54,14 @@ static inline Transfer part_of_transfer(const Transfer *whole, unsigned start, u
     return (Transfer){whole->wave, whole->lane, whole->direction, size, whole->bytes + start, whole->twin + start};
 }
 
+/* An empty one, if the address is in no region's slot. */
+static inline const Region *region_at(const Machine *machine, uint64_t address)
+{
+    return &machine->regions[address >> SLOT_SHIFT < machine->region_count ? address >> SLOT_SHIFT : SLOT_NULL];
+}
+
+bool has_own_scratch_base(const Wave *wave);
+
 /* Each faults outside the memory that the wave may use. */
 void transfer_global(const Transfer *transfer, uint64_t address);
 void transfer_lds(const Transfer *transfer, uint32_t address);

@@ -17,6 +17,7 @@ typedef struct {
 
 struct Races {
     WordHistory *words;
+    uint32_t *read_keys; /* for each word, the period and the reader for whom another read changes nothing */
     uint32_t period, first_period_of_group;
     uint32_t signalled[MOST_WAVES][COUNTER_COUNT], published[MOST_WAVES][COUNTER_COUNT]; /* retired tickets */
 };
@@ -28,6 +29,7 @@ void start_races(Machine *machine)
     if (!machine->races) {
         machine->races = NEW_ZEROS(machine->arena, struct Races, 1);
         machine->races->words = NEW_ZEROS(machine->arena, WordHistory, machine->lds.size / 4);
+        machine->races->read_keys = NEW_ZEROS(machine->arena, uint32_t, machine->lds.size / 4);
     }
     machine->races->first_period_of_group = ++machine->races->period;
     memset(machine->races->published, 0, sizeof machine->races->published);
@@ -103,9 +105,9 @@ static void read_word(const Transfer *transfer, WordHistory *word, uint32_t star
     uint8_t self = (uint8_t)(wave->index + 1);
     if (UNLIKELY(word->ticket.counter != COUNTER_LDS) && word->ticket.number && word->latest_writer == wave->index)
         refuse_early_use(wave, "reads", "LDS", word->ticket, word->write);
-    bool is_shared = is_only(word->readers, SEVERAL) && word->readers[0];
-    if (end - start == 4 && is_only(word->writers, self) && (is_shared || is_only(word->readers, self)))
-        memset(word->readers, is_shared ? SEVERAL : self, 4);
+    uint8_t reader = word->readers[0];
+    if (end - start == 4 && is_only(word->writers, self) && is_only(word->readers, reader))
+        memset(word->readers, reader == NOBODY || reader == self ? self : SEVERAL, 4);
     else
         for (uint32_t address = start; address < end; address++)
             read_byte(transfer, word, address, self);
@@ -128,6 +130,12 @@ static void write_word(const Transfer *transfer, WordHistory *word, uint32_t sta
     word->write = wave->step;
 }
 
+static uint32_t read_key_of(const struct Races *races, const WordHistory *word)
+{
+    uint8_t reader = word->readers[0];
+    return reader && is_only(word->readers, reader) && is_only(word->writers, NOBODY) ? races->period << 8 | reader : 0;
+}
+
 void check_lds_access(const Transfer *transfer, uint32_t address)
 {
     struct Races *races = transfer->wave->machine->races;
@@ -140,5 +148,20 @@ void check_lds_access(const Transfer *transfer, uint32_t address)
             write_word(transfer, word, start, end, transfer->bytes + (start - address));
         else
             read_word(transfer, word, start, end);
+        races->read_keys[start / 4] = transfer->direction == TRANSFER_STORE ? 0 : read_key_of(races, word);
+    }
+}
+
+void check_lds_reads(Wave *wave, const uint64_t *addresses, uint64_t lanes, unsigned size)
+{
+    const struct Races *races = wave->machine->races;
+    uint32_t own = races->period << 8 | (wave->index + 1), shared = races->period << 8 | SEVERAL;
+    FOR_EACH_BIT (lane, lanes) {
+        bool is_known = true;
+        for (uint64_t word = addresses[lane] / 4; 4 * word < addresses[lane] + size; word++)
+            is_known &= races->read_keys[word] == own || races->read_keys[word] == shared;
+        if (!is_known)
+            check_lds_access(&(Transfer){.wave = wave, .lane = (unsigned)lane, .size = size},
+                             (uint32_t)addresses[lane]);
     }
 }

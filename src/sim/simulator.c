@@ -18,15 +18,14 @@ Simulator *simulator_create(void)
     Arena arena = {.failure = &failure};
     Simulator *simulator = NEW_ZEROS(&arena, Simulator, 1);
     simulator->own_arena = arena;
-    simulator->object_arena.failure = simulator->launch_arena.failure = &simulator->failure;
+    simulator->object_arena = simulator->launch_arena =
+        (Arena){.failure = &simulator->failure, .parent = &simulator->own_arena};
     return simulator;
 }
 
 void simulator_destroy(Simulator *simulator)
 {
     Arena own_arena = simulator->own_arena;
-    arena_destroy(&simulator->launch_arena);
-    arena_destroy(&simulator->object_arena);
     arena_destroy(&own_arena);
 }
 
