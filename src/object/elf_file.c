@@ -2,7 +2,7 @@
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "structures are written as they lie in memory");
 
-enum { ABI_AMDGPU_HSA = 64 };
+enum { ABI_AMDGPU_HSA = 64, OLD_FLAG_XNACK = 0x100, OLD_FLAG_SRAMECC = 0x200 };
 
 Placement placement_of(const Section *section)
 {
@@ -142,6 +142,13 @@ ElfLayout place_sections(Object *object, bool is_linked, size_t segment_count)
     return layout;
 }
 
+/* Without HSA, the flags have one bit for each setting: that it may be on. */
+static uint32_t old_elf_flags(const Target *target)
+{
+    return target->elf_machine | (may_be_on(target->xnack) ? OLD_FLAG_XNACK : 0) |
+           (may_be_on(target->sramecc) ? OLD_FLAG_SRAMECC : 0);
+}
+
 static Elf64_Ehdr file_header(const Object *object, const ElfLayout *layout, size_t segment_count)
 {
     const Program *program = object->program;
@@ -154,7 +161,7 @@ static Elf64_Ehdr file_header(const Object *object, const ElfLayout *layout, siz
         .e_version = EV_CURRENT,
         .e_phoff = segment_count ? sizeof(Elf64_Ehdr) : 0,
         .e_shoff = layout->end,
-        .e_flags = target_elf_flags(&program->target),
+        .e_flags = is_hsa ? target_elf_flags(&program->target) : old_elf_flags(&program->target),
         .e_ehsize = sizeof(Elf64_Ehdr),
         .e_phentsize = segment_count ? sizeof(Elf64_Phdr) : 0,
         .e_phnum = (uint16_t)segment_count,

@@ -45,6 +45,11 @@ static inline bool is_given(const CompiledFunction *function, Input input)
     return function->resources.inputs >> input & 1;
 }
 
+static inline bool may_be_on(TargetSetting setting)
+{
+    return setting == SETTING_ANY || setting == SETTING_ON;
+}
+
 /* Sets the usage of every function. */
 void sum_usage(Program *program, Arena *scratch);
 

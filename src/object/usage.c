@@ -166,7 +166,7 @@ static unsigned special_sgprs(const Target *target, const Usage *usage)
     if (!target_has(target, FROM(GFX101))) {
         if (usage->uses_flat_scratch || target_has(target, FEATURE_ARCHITECTED_SCRATCH))
             return target_has(target, FROM(GFX8)) ? 6 : 4;
-        if (target->xnack == SETTING_ANY || target->xnack == SETTING_ON)
+        if (may_be_on(target->xnack))
             return 4;
     }
     return usage->uses_vcc ? 2 : 0;
