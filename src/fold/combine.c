@@ -119,7 +119,7 @@ static inline void note_uses(Combiner *combiner, Demands *demands, Value user, u
     Node *node = node_at(function, user);
     /* A promise about overflow is about all the bits of the operands. */
     bool promises = false;
-    if (node->flags & INTEGER_PROMISES && properties_of(node) & PURE) {
+    if (node->flags & INTEGER_PROMISES && properties_of(node) & PURE && !is_floating(node->type)) {
         promises = demanded == low_mask(type_bits(node->type));
         node->flags &= promises ? UINT16_MAX : ~INTEGER_PROMISES;
     }

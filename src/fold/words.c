@@ -51,6 +51,18 @@ bool rule_fit(const Match *match, Value a, Value b, Value c)
     return legal_encodings(function->target, &probe).encodings;
 }
 
+static Value register_holding(const Match *match, Value half)
+{
+    bool is_part = rule_is(match, half, IR_EXTRACT_LANE) || rule_is(match, half, IR_BITCAST);
+    return is_part ? operand(match->function, half, 0) : half;
+}
+
+bool rule_pairs(const Match *match, Value low, Value high)
+{
+    return (rule_is(match, low, IR_CONSTANT) && rule_is(match, high, IR_CONSTANT)) ||
+           register_holding(match, low) == register_holding(match, high);
+}
+
 static bool takes_result_modifier(const Match *match, Value value, FormProperty property)
 {
     const Node *node = node_at(match->function, value);

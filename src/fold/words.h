@@ -116,6 +116,31 @@ static inline bool rule_never_nan(const Match *match, Value value)
     return rule_never(match, value, CLASS_NAN);
 }
 
+/* Of a comparison that the root selects by. */
+static inline bool rule_compares_numbers(const Match *match, Value comparison)
+{
+    return rule_flagged(match, comparison, NO_NANS) || rule_flagged(match, match->root, NO_NANS) ||
+           (rule_never_nan(match, operand(match->function, comparison, 0)) &&
+            rule_never_nan(match, operand(match->function, comparison, 1)));
+}
+
+/* Whether the root, a product, may be distributed over the sum. */
+static inline bool rule_distributes(const Match *match, Value sum)
+{
+    unsigned needed = ALLOW_CONTRACT | ALLOW_REASSOCIATE | NO_INFINITIES | NO_SIGNED_ZEROS;
+    return (node_at(match->function, sum)->flags & node_at(match->function, match->root)->flags & needed) == needed;
+}
+
+/* Whether FPEXT of the half is no instruction. */
+static inline bool rule_widens_freely(const Match *match, Value half)
+{
+    while (rule_is(match, half, IR_FNEG) || rule_is(match, half, IR_FABS))
+        half = operand(match->function, half, 0);
+    return rule_is(match, half, IR_CONSTANT) ||
+           (rule_is(match, half, IR_FPTRUNC) &&
+            (rule_flagged(match, half, EXACT) || rule_is_half(match, operand(match->function, half, 0))));
+}
+
 /* Of the three operands. */
 static inline bool rule_never_nan_among(const Match *match, Value value)
 {
@@ -183,6 +208,9 @@ bool rule_literal_costs(const Match *match, Value multiply_add);
 
 /* Whether a long encoding can take these three with no copy, or with only one that many users will share. */
 bool rule_fit(const Match *match, Value a, Value b, Value c);
+
+/* Whether a packed operand can be these two halves with no instruction. */
+bool rule_pairs(const Match *match, Value low, Value high);
 
 bool rule_takes_clamp(const Match *match, Value value);
 bool rule_takes_output_modifier(const Match *match, Value value);

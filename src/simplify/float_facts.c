@@ -199,3 +199,35 @@ bool is_canonical(const Function *function, Value value)
 {
     return is_canonical_within(function, value, 0);
 }
+
+static bool is_half_within(const Function *function, Value value, unsigned depth)
+{
+    const Node *node = node_at(function, value);
+    unsigned first = node->operation == IR_SELECT, end = node->operand_count;
+    switch (node->flags & OUTPUT_MODIFIER_BITS ? IR_NOTHING : node->operation) {
+    case IR_CONSTANT:
+        return float_convert(TYPE_F32, TYPE_F16, float_convert(TYPE_F16, TYPE_F32, node->bits)) == node->bits;
+    case IR_FPEXT: return true;
+    case IR_COPYSIGN: end = 1; break;
+    case IR_FNEG:
+    case IR_FABS:
+    case IR_SELECT:
+    case IR_CANONICALIZE:
+    case IR_MINNUM:
+    case IR_MAXNUM:
+    case IR_FLOOR:
+    case IR_CEIL:
+    case IR_FTRUNC:
+    case IR_RINT: break;
+    default: return false;
+    }
+    bool inherits = depth < DEEPEST_SEARCH;
+    for (unsigned i = first; inherits && i < end; i++)
+        inherits = is_half_within(function, operand(function, value, i), depth + 1);
+    return inherits;
+}
+
+bool is_exactly_half(const Function *function, Value value)
+{
+    return is_half_within(function, value, 0);
+}

@@ -180,6 +180,11 @@ static inline bool rule_integral(const Match *match, Value value)
             operation == IR_SITOFP || operation == IR_UITOFP);
 }
 
+static inline bool rule_is_half(const Match *match, Value value)
+{
+    return is_exactly_half(match->function, value);
+}
+
 /* The rest are for scalar integers. These are the bits that may be set. */
 static inline uint64_t rule_possible(const Match *match, Value value)
 {

@@ -49,3 +49,6 @@ static inline void forget_facts(Simplifier *simplifier)
 {
     simplifier->state->fact_numbers.count = simplifier->state->facts.count = 0;
 }
+
+/* Whether an f32 has only values that an f16 can hold. */
+bool is_exactly_half(const Function *function, Value value);

@@ -58,6 +58,10 @@ static Literal apply_float_flags(Run *run, Literal literal, unsigned flags)
 static bool breaks_promise(NodeHead head, const Literal *operands)
 {
     unsigned width = element_bits(head.type);
+    if (head.operation == IR_FPTRUNC)
+        return head.flags & EXACT &&
+               float_convert(operands[0].type, head.type,
+                             float_convert(head.type, operands[0].type, operands[0].bits)) != operands[0].bits;
     if (head.operation == IR_NARROW)
         return operands[0].bits > low_mask(head.immediate);
     for (unsigned lane = 0; head.flags & (NO_UNSIGNED_WRAP | EXACT) && lane < lane_count(head.type); lane++) {

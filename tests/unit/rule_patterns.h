@@ -167,7 +167,7 @@ static unsigned random_flags(const Trial *trial, unsigned operation, Type type)
 {
     if (is_floating(type) || operation == IR_FCMP)
         return (random_bits() & (random_below(2) ? random_bits() : UINT64_MAX) & FAST_MATH_FLAGS & ~ALLOW_REASSOCIATE) |
-               (trial->reassociates ? ALLOW_REASSOCIATE : 0);
+               (trial->reassociates ? ALLOW_REASSOCIATE : 0) | (operation == IR_FPTRUNC && random_below(2) ? EXACT : 0);
     if (random_below(4))
         return 0;
     return operation == IR_ADD || operation == IR_MUL || operation == IR_SHL ? NO_UNSIGNED_WRAP
@@ -203,7 +203,7 @@ static Value random_leaf(Trial *trial, Type type)
     static const uint8_t on_integers[] = {IR_AND, IR_AND, IR_OR, IR_XOR, IR_SHL, IR_LSHR, IR_LSHR, IR_ASHR, IR_ASHR};
     static const uint8_t on_floats[] = {IR_FNEG, IR_FABS, IR_CANONICALIZE, IR_CANONICALIZE, IR_FLOOR};
     Function *function = trial->builder.function;
-    if (!random_below(12))
+    if (!random_below(type == TYPE_F16 ? 3 : 12))
         return random_constant(trial, type);
     if (type == TYPE_I64 && !random_below(4))
         return build_random(trial, random_below(2) ? IR_ZEXT : IR_SEXT, type, 0, VALUES(random_leaf(trial, TYPE_I32)));
@@ -250,8 +250,8 @@ static Type operand_type(unsigned operation, Type type, unsigned index, Type fir
     case IR_EXTRACT: return type == TYPE_F32 ? TYPE_V2F32 : TYPE_I64;
     case IR_EXTRACT_LANE: return index ? TYPE_I32 : TYPE_V2F16;
     case IR_SITOFP:
-    case IR_UITOFP:
-    case IR_COMPOSE: return TYPE_I32;
+    case IR_UITOFP: return TYPE_I32;
+    case IR_COMPOSE: return type == TYPE_V2F16 ? TYPE_F16 : TYPE_I32;
     default: return type;
     }
 }
