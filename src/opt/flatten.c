@@ -7,7 +7,14 @@
 #include "opt/access.h"
 #include "opt/opt.h"
 
-enum { DIVERGENT_BUDGET = 8, UNIFORM_BUDGET = 2, MOST_PREDECESSORS = 64, TOO_COSTLY = 1000 };
+enum {
+    DIVERGENT_BUDGET = 8,
+    UNIFORM_BUDGET = 2,
+    DIAMOND_BONUS = 2,
+    SELECT_BUDGET = 2,
+    MOST_PREDECESSORS = 64,
+    TOO_COSTLY = 1000
+};
 
 static unsigned cost_of(const Node *node)
 {
@@ -33,9 +40,11 @@ static unsigned cost_of_block(const Function *function, BlockId block)
     if (block_at(function, block)->predecessors.count != 1)
         return TOO_COSTLY;
     unsigned cost = 0;
-    for (Value value = block_at(function, block)->first;
-         value != block_at(function, block)->last && cost <= DIVERGENT_BUDGET; value = node_at(function, value)->next)
-        cost += cost_of(node_at(function, value));
+    FOR_EACH_VALUE (value, function, block) {
+        cost += value == block_at(function, block)->last ? 0 : cost_of(node_at(function, value));
+        if (cost > DIVERGENT_BUDGET + DIAMOND_BONUS)
+            return TOO_COSTLY;
+    }
     return cost;
 }
 
@@ -110,9 +119,9 @@ static bool flatten_choice(Function *function, BlockId head)
         if (arms[i] != join)
             cost += only_jumps_to(function, arms[i], join) ? cost_of_block(function, arms[i]) : TOO_COSTLY;
     }
-    unsigned budget = budget_of(function, head) + (sources[0] != head && sources[1] != head ? 2 : 0);
+    unsigned budget = budget_of(function, head) + (sources[0] != head && sources[1] != head ? DIAMOND_BONUS : 0);
     if (cost > budget || is_header(function, join) ||
-        cost + cost_of_selects(function, join, sources[0], sources[1]) > budget + 2)
+        cost + cost_of_selects(function, join, sources[0], sources[1]) > budget + SELECT_BUDGET)
         return false;
     Value branch = block_at(function, head)->last;
     Builder builder = builder_before(function, branch);

@@ -78,3 +78,25 @@ define amdgpu_kernel void @divergent_resource_and_offset(ptr addrspace(1) %out, 
   store i32 %value, ptr addrspace(1) %p
   ret void
 }
+
+; run: inout(i32, [9] * 64, [((((i * i ^ 5) * i ^ 6) * i ^ 7) * i) if i < 20 else 9 for i in range(64)]), block=64
+define amdgpu_kernel void @a_store_stays_in_its_arm(ptr addrspace(1) %out) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %low = icmp ult i32 %id, 20
+  br i1 %low, label %long, label %short
+long:
+  %a = mul i32 %id, %id
+  %b = xor i32 %a, 5
+  %c = mul i32 %b, %id
+  %d = xor i32 %c, 6
+  %e = mul i32 %d, %id
+  %f = xor i32 %e, 7
+  %g = mul i32 %f, %id
+  %p = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %g, ptr addrspace(1) %p
+  br label %join
+short:
+  br label %join
+join:
+  ret void
+}
