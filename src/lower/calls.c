@@ -57,7 +57,7 @@ static Type part_type(const Lowering *pass, Type type)
 static void flatten_scalar(Lowering *pass, Type scalar, unsigned flags, Value x, IndexVector *parts)
 {
     unsigned width = type_bits(scalar), count = register_count(scalar);
-    if (travels_as_single(pass->target, scalar))
+    if (travels_as_single(pass->target, scalar) && operation_of(pass->function, x) != IR_UNDEFINED)
         x = convert_float(pass, x, scalar, TYPE_F32, 0);
     else if (width == 1 || (!is_floating(scalar) && flags & (PARAMETER_ZERO_EXTEND | PARAMETER_SIGN_EXTEND)))
         x = cast_integer(pass, x, width, 32 * count, flags & PARAMETER_SIGN_EXTEND);
@@ -103,8 +103,7 @@ static Value receive_scalar(Lowering *pass, Type scalar, unsigned flags, PartSou
     for (unsigned i = 0; i < count; i++)
         parts[i] = next_part(pass, from, part_type(pass, scalar));
     if (travels_as_single(pass->target, scalar))
-        return scalar == TYPE_F16 ? convert_float(pass, parts[0], TYPE_F32, scalar, EXACT)
-                                  : with_constant(pass, IR_LSHR, bitcast(pass, TYPE_I32, parts[0]), 16);
+        return convert_float(pass, parts[0], TYPE_F32, scalar, EXACT);
     if (width < 32 && !is_floating(scalar) && flags & PARAMETER_ZERO_EXTEND)
         return EMIT_WITH(pass, IR_NARROW, 0, TYPE_I32, width, parts[0]);
     return count == 1 ? parts[0] : compose(pass, legal_type(scalar), parts, count);

@@ -10,6 +10,8 @@ static Value round_to_bfloat(Lowering *pass, Value x, unsigned flags)
     uint64_t known;
     if (get_constant(pass->function, x, &known))
         return word(pass, float_convert(TYPE_BF16, TYPE_F32, known));
+    if (flags & EXACT)
+        return with_constant(pass, IR_LSHR, bitcast(pass, TYPE_I32, x), 16);
     if (has_opcode(pass->target, V_CVT_PK_BF16_F32))
         return MAKE(pass, MACHINE(V_CVT_PK_BF16_F32), TYPE_I32, x, undefined(pass->function, TYPE_F32));
     Value bits = bitcast(pass, TYPE_I32, x), is_odd = ternary(pass, IR_UBFE, bits, word(pass, 16), word(pass, 1));
@@ -46,26 +48,41 @@ Value convert_float(Lowering *pass, Value x, Type from, Type to, unsigned flags)
     return to == TYPE_F32 ? x : EMIT_WITH(pass, to == TYPE_F64 ? IR_FPEXT : IR_FPTRUNC, flags, to, 0, x);
 }
 
-/* llvm.fptrunc.round: the nearest value, or its neighbour if that lies on the wrong side. */
+/* The reader keeps the first eight letters of the name. */
+static Rounding rounding_by_name(const Lowering *pass, uint64_t letters)
+{
+    static const char names[][9] = {
+        [TO_NEAREST] = "toneares", [TOWARDS_ZERO] = "towardze", [DOWNWARDS] = "downward", [UPWARDS] = "upward"};
+    for (Rounding rounding = 0; rounding < COUNT_OF(names); rounding++)
+        if (memcmp(names[rounding], &letters, sizeof letters) == 0)
+            return rounding;
+    refuse(pass, "this rounding mode of llvm.fptrunc.round is not supported");
+}
+
+/* Gives the bits in an i32. */
+static Value truncate_towards_zero(Lowering *pass, Value x, Type from, Type to)
+{
+    if (from == TYPE_F32 && to == TYPE_F16)
+        return MAKE(pass, MACHINE(V_CVT_PK_RTZ_F16_F32), TYPE_I32, x, undefined(pass->function, TYPE_F32));
+    Value nearest = convert_float(pass, x, from, to, 0), back = convert_float(pass, nearest, to, from, 0);
+    Value is_beyond = compare(pass, FCMP_OGT, unary(pass, IR_FABS, back), unary(pass, IR_FABS, x));
+    return binary(pass, IR_SUB, bitcast(pass, TYPE_I32, nearest), MAKE(pass, IR_ZEXT, TYPE_I32, is_beyond));
+}
+
+/* llvm.fptrunc.round: towards zero, and then one step further out if that was the wrong way. */
 Value truncate_directed(Lowering *pass, const Lane *lane)
 {
     Value x = lane->operands[0];
     Type from = lane->types[0], to = lane->head.type;
-    char mode[9] = {0};
-    memcpy(mode, &node_at(pass->function, lane->operands[1])->bits, 8);
-    bool goes_up = strcmp(mode, "upward") == 0, goes_down = strcmp(mode, "downward") == 0;
-    Value nearest = convert_float(pass, x, from, to, 0);
-    if (strcmp(mode, "toneares") == 0)
-        return nearest;
-    if (!goes_up && !goes_down && strcmp(mode, "towardze") != 0)
-        refuse(pass, "this rounding mode of llvm.fptrunc.round is not supported");
-    if (!goes_up && !goes_down && from == TYPE_F32 && to == TYPE_F16)
-        return MAKE(pass, MACHINE(V_CVT_PK_RTZ_F16_F32), TYPE_V2F16, x, undefined(pass->function, TYPE_F32));
-    Value back = convert_float(pass, nearest, to, from, 0);
-    Value is_beyond = compare(pass, FCMP_OGT, unary(pass, IR_FABS, back), unary(pass, IR_FABS, x));
-    Value is_wrong = goes_up || goes_down ? compare(pass, goes_up ? FCMP_OLT : FCMP_OGT, back, x) : is_beyond;
-    Value step = choose(pass, is_wrong, choose(pass, is_beyond, word(pass, UINT32_MAX), word(pass, 1)), word(pass, 0));
-    return binary(pass, IR_ADD, bitcast(pass, TYPE_I32, nearest), step);
+    Rounding rounding = rounding_by_name(pass, node_at(pass->function, lane->operands[1])->bits);
+    if (rounding == TO_NEAREST)
+        return convert_float(pass, x, from, to, 0);
+    Value bits = truncate_towards_zero(pass, x, from, to);
+    if (rounding == TOWARDS_ZERO)
+        return bits;
+    Value back = convert_float(pass, bitcast(pass, legal_type(to), bits), to, from, 0);
+    Value falls_short = compare(pass, rounding == UPWARDS ? FCMP_OLT : FCMP_OGT, back, x);
+    return binary(pass, IR_ADD, bits, MAKE(pass, IR_ZEXT, TYPE_I32, falls_short));
 }
 
 /* ---- From integers ---- */
@@ -134,6 +151,9 @@ static Value integer_to_float(Lowering *pass, Type type, Value x, unsigned width
     Type first = type == TYPE_F64 || (type == TYPE_BF16 && bits > 24) ? TYPE_F64 : TYPE_F32;
     if (bits + is_signed <= 32)
         return MAKE(pass, conversion, first, low_half(pass, x));
+    if (!is_signed && is_shifted_one(pass, x))
+        return binary(pass, IR_LDEXP, real(pass, first, 1),
+                      with_constant(pass, IR_AND, operand(pass->function, x, 1), 63));
     return type == TYPE_F64 ? halves_to_float(pass, type, x, conversion)
                             : leading_bits_to_float(pass, first, x, is_signed);
 }

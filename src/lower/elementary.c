@@ -118,12 +118,13 @@ static Value logarithm(Lowering *pass, const Lane *lane, Value x, const SplitCon
 
 /* ---- Powers ---- */
 
-/* The legacy product makes 0 of 0 times infinity, so that x^0 and 1^y are 1. */
+/* As rough as llc's: without denormals, and NaN for a negative base. The legacy product makes 0 of 0 times infinity,
+ * so that x^0 and 1^y are 1. */
 static Value power(Lowering *pass, const Lane *lane, Value base, Value exponent)
 {
     Type type = lane->types[0];
-    Value base_2 = logarithm(pass, lane, convert_float(pass, base, type, TYPE_F32, 0), NULL);
-    Value result = power_of_two(pass, lane, binary(pass, MACHINE(V_MUL_DX9_ZERO_F32), exponent, base_2));
+    Value base_2 = unary(pass, MACHINE(V_LOG_F32), convert_float(pass, base, type, TYPE_F32, 0));
+    Value result = unary(pass, MACHINE(V_EXP_F32), binary(pass, MACHINE(V_MUL_DX9_ZERO_F32), exponent, base_2));
     return convert_float(pass, result, TYPE_F32, type, 0);
 }
 

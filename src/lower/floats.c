@@ -249,20 +249,26 @@ static Value compute_wider(Lowering *pass, Lane *lane)
         second && held_type(pass, second) == wide ? convert_float(pass, second, wide, narrow, 0) : second;
     if (lane->head.type != narrow)
         return result;
-    if (narrow == TYPE_BF16 && needs_no_rounding(pass, lane->head))
-        return with_constant(pass, IR_LSHR, bitcast(pass, TYPE_I32, result), 16);
-    return convert_float(pass, result, wide, narrow, lane->head.flags & NO_NANS);
+    return convert_float(pass, result, wide, narrow,
+                         needs_no_rounding(pass, lane->head) ? EXACT : lane->head.flags & NO_NANS);
 }
 
 static Value compute_as_pair(Lowering *pass, const Lane *lane)
 {
+    Type scalar = lane->types[0], pair = vector_type(scalar, 2);
     Lane paired = *lane;
-    paired.head.type = TYPE_V2BF16;
+    paired.head.type = pair;
     for (unsigned i = 0; i < lane->count; i++) {
-        paired.types[i] = TYPE_V2BF16;
-        paired.operands[i] = bitcast(pass, TYPE_V2BF16, lane->operands[i]);
+        paired.types[i] = pair;
+        paired.operands[i] = bitcast(pass, pair, lane->operands[i]);
     }
-    return bitcast(pass, TYPE_I32, lower_float(pass, &paired));
+    return bitcast(pass, legal_type(scalar), lower_float(pass, &paired));
+}
+
+static bool exists_only_packed(const Lowering *pass, NodeHead head, Type type)
+{
+    Operation operation = underlying_operation(pass, head, type);
+    return !vector_lanes(type) && !is_legal(pass, operation, type) && is_legal(pass, operation, vector_type(type, 2));
 }
 
 /* ---- Dispatch ---- */
@@ -291,9 +297,10 @@ Value lower_float(Lowering *pass, Lane *lane)
                 return change_sign_bits(pass, lane);
         } else if (lacks_type && type == TYPE_F16 && head.operation == IR_IS_CLASS) {
             return classify_half_by_bits(pass, x[0], x[1]);
+        } else if (exists_only_packed(pass, head, type)) {
+            return compute_as_pair(pass, lane);
         } else if (lacks_type) {
-            bool pairs = type == TYPE_BF16 && has_packed_form(pass, head, TYPE_V2BF16);
-            return pairs ? compute_as_pair(pass, lane) : compute_wider(pass, lane);
+            return compute_wider(pass, lane);
         }
     }
     switch (head.operation) {

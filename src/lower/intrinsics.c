@@ -73,16 +73,27 @@ static Type data_type(const Lowering *pass, Value source)
                                                           : node->type;
 }
 
+/* What selection could not tell from the legal types. */
+static void check_operand_types(const Lowering *pass, Value source)
+{
+    const Node *node = node_at(&pass->source, source);
+    IntrinsicClass class = intrinsic_forms[node->immediate].class;
+    for (unsigned i = 0; (class == CLASS_IMAGE || class == CLASS_LDS) && i < node->operand_count; i++) {
+        Type type = type_of(&pass->source, operand(&pass->source, source, i));
+        if (class == CLASS_IMAGE && type == TYPE_I16)
+            refuse(pass, "llvm.%s is not supported with 16-bit integer coordinates", intrinsic_name(node->immediate));
+        if (type == pointer_type(SPACE_REGION))
+            refuse(pass, "llvm.%s is not supported on the global data share", intrinsic_name(node->immediate));
+    }
+}
+
 void lower_opaque_call(Lowering *pass, Value source)
 {
     const Node *node = node_at(&pass->source, source);
     Value *operands = whole_operands(pass, source);
     unsigned count = node->operand_count;
     if (node->operation == IR_INTRINSIC) {
-        for (unsigned i = 0; intrinsic_forms[node->immediate].class == CLASS_IMAGE && i < count; i++)
-            if (type_of(&pass->source, operand(&pass->source, source, i)) == TYPE_I16)
-                refuse(pass, "llvm.%s is not supported with 16-bit integer coordinates",
-                       intrinsic_name(node->immediate));
+        check_operand_types(pass, source);
         operands[count++] = word(pass, data_type(pass, source));
     }
     emit_whole(pass, source, head_of(node), operands, count);

@@ -260,7 +260,7 @@ Value lower_elementary(Lowering *pass, Lane *lane); /* the intrinsics of the C l
 Value unsigned_to_float(Lowering *pass, Type type, Value x); /* an i64, rounded once to f64 or twice to f32 */
 Value float_to_i64(Lowering *pass, Value x, Operation high_conversion);
 Value lower_conversion(Lowering *pass, const Lane *lane);
-Value convert_float(Lowering *pass, Value x, Type from, Type to, unsigned flags);
+Value convert_float(Lowering *pass, Value x, Type from, Type to, unsigned flags);  /* EXACT: it needs no rounding */
 Value convert_to_integer(Lowering *pass, Value x, unsigned width, bool is_signed); /* of an f32 or f64 */
 Value saturate_to_integer(Lowering *pass, Value x, unsigned width, bool is_signed);
 Value truncate_directed(Lowering *pass, const Lane *lane);

@@ -3,6 +3,8 @@
 #include "ir/layout.h"
 #include "lower/lowering.h"
 
+#define FEATURE_TEMPORAL_HINTS FROM(GFX120)
+
 enum { LARGEST_ALIGNMENT_LOG2 = 7 };
 
 MemoryAccess plain_access(AddressSpace space, uint64_t alignment)
@@ -60,6 +62,14 @@ static Intrinsic buffer_intrinsic(const Lowering *pass, NodeHead head)
     return atomics[head.access.variant];
 }
 
+static uint32_t nontemporal_policy(const Lowering *pass, NodeHead head)
+{
+    enum { HINT_NONTEMPORAL = 1, ATOMIC_HINT_NONTEMPORAL = 2 };
+    if (target_has(pass->target, FEATURE_TEMPORAL_HINTS))
+        return head.operation == IR_LOAD || head.operation == IR_STORE ? HINT_NONTEMPORAL : ATOMIC_HINT_NONTEMPORAL;
+    return head.operation == IR_STORE && target_has(pass->target, FROM(GFX101)) ? CACHE_GLC | CACHE_SLC : CACHE_SLC;
+}
+
 static Value access_buffer(Lowering *pass, NodeHead head, const Value *operands, unsigned count)
 {
     enum { POLICY_VOLATILE_SHIFT = 31 };
@@ -73,7 +83,8 @@ static Value access_buffer(Lowering *pass, NodeHead head, const Value *operands,
     *next++ = extract(pass, tuple_type(4), operands[0], 1);
     *next++ = low_half(pass, operands[0]);
     *next++ = word(pass, 0);
-    *next++ = word(pass, (uint32_t)is_volatile << POLICY_VOLATILE_SHIFT | (access.is_nontemporal ? CACHE_SLC : 0));
+    *next++ = word(pass, (uint32_t)is_volatile << POLICY_VOLATILE_SHIFT |
+                             (access.is_nontemporal ? nontemporal_policy(pass, head) : 0));
     *next++ = word(pass, moves_data && access.variant ? integer_type(8 * access.variant) : data);
 
     fence_if(pass, access, ORDER_RELEASE);

@@ -7,6 +7,8 @@
 
 #define FEATURE_DIV_SCALE_FLAG FROM(GFX7)
 
+enum { ROOT_SCALE = 16 }; /* a root of a small f32 is taken at 2 to this times its size */
+
 static float allowed_ulps(NodeHead head)
 {
     return BIT_CAST(float, uint32_t, head.immediate);
@@ -23,14 +25,35 @@ static Value one_like(Lowering *pass, Value x)
     return real(pass, held_type(pass, x), 1);
 }
 
+static Value scale_if(Lowering *pass, Value condition, Value x, int exponent)
+{
+    return binary(pass, IR_LDEXP, x, choose(pass, condition, word(pass, (uint32_t)exponent), word(pass, 0)));
+}
+
+/* If x is what square_root makes of a relaxed root of a possible denormal, the condition on which it scales. */
+static Value condition_of_scaled_root(const Lowering *pass, Value x)
+{
+    const Function *function = pass->function;
+    if (operation_of(function, x) != IR_LDEXP || operation_of(function, operand(function, x, 0)) != MACHINE(V_SQRT_F32))
+        return 0;
+    Value exponent = operand(function, x, 1);
+    bool matches = operation_of(function, exponent) == IR_SELECT &&
+                   is_constant_equal(function, operand(function, exponent, 1), (uint32_t)-ROOT_SCALE) &&
+                   is_constant_equal(function, operand(function, exponent, 2), 0);
+    return matches ? operand(function, exponent, 0) : 0;
+}
+
 static Value estimate_reciprocal(Lowering *pass, unsigned flags, Value x)
 {
-    const Node *node = node_at(pass->function, x);
-    if (node->operation == machine_for(pass, FLOAT_OPCODES(V_SQRT), x) && node->type != TYPE_F64 &&
-        (flags & node->flags & (ALLOW_CONTRACT | ALLOW_APPROXIMATE)))
-        return EMIT_WITH(pass, machine_for(pass, FLOAT_OPCODES(V_RSQ), x), flags, node->type, 0,
-                         operand(pass->function, x, 0));
-    return EMIT_WITH(pass, machine_for(pass, FLOAT_OPCODES(V_RCP), x), flags, node->type, 0, x);
+    Type type = held_type(pass, x);
+    Value is_scaled = condition_of_scaled_root(pass, x), root = is_scaled ? operand(pass->function, x, 0) : x;
+    const Node *node = node_at(pass->function, root);
+    if (node->operation != machine_for(pass, FLOAT_OPCODES(V_SQRT), x) || type == TYPE_F64 ||
+        !(flags & node->flags & (ALLOW_CONTRACT | ALLOW_APPROXIMATE)))
+        return EMIT_WITH(pass, machine_for(pass, FLOAT_OPCODES(V_RCP), x), flags, type, 0, x);
+    Value fused =
+        EMIT_WITH(pass, machine_for(pass, FLOAT_OPCODES(V_RSQ), x), flags, type, 0, operand(pass->function, root, 0));
+    return is_scaled ? scale_if(pass, is_scaled, fused, ROOT_SCALE) : fused;
 }
 
 static Value refine_reciprocal(Lowering *pass, Value x, Value reciprocal)
@@ -103,9 +126,8 @@ static Value divide_halves(Lowering *pass, unsigned flags, Value numerator, Valu
 Value divide_fast(Lowering *pass, unsigned flags, Value numerator, Value denominator)
 {
     Value is_large = compare(pass, FCMP_OGT, unary(pass, IR_FABS, denominator), real(pass, TYPE_F32, 0x1p96));
-    Value exponent = choose(pass, is_large, word(pass, (uint32_t)-16), word(pass, 0));
-    Value reciprocal = estimate_reciprocal(pass, 0, binary(pass, IR_LDEXP, denominator, exponent));
-    return EMIT_WITH(pass, IR_LDEXP, flags, TYPE_F32, 0, times(pass, 0, numerator, reciprocal), exponent);
+    Value reciprocal = estimate_reciprocal(pass, 0, scale_if(pass, is_large, denominator, -16));
+    return scale_if(pass, is_large, times(pass, flags & NO_NANS, numerator, reciprocal), -16);
 }
 
 /* 2 ulp with denormals, or 1 for a reciprocal: the fractions are divided, and the exponents subtracted. */
@@ -146,16 +168,16 @@ static Value divide_by_constant(Lowering *pass, NodeHead head, Value n, uint64_t
     return times(pass, head.flags, n, constant(pass->function, type, reciprocal));
 }
 
-/* Gives 0 unless the divisor is a converted 1 << n. */
-static Value divide_by_shifted_one(Lowering *pass, unsigned flags, Value n, Value d)
+/* The n of a converted 1 << n, or 0. */
+static Value exponent_of_power(Lowering *pass, Value x)
 {
-    if (operation_of(pass->function, d) != IR_UITOFP)
-        return 0;
-    Value power = operand(pass->function, d, 0);
-    if (!is_shifted_one(pass, power))
-        return 0;
-    Value exponent = with_constant(pass, IR_AND, operand(pass->function, power, 1), 31);
-    return EMIT_WITH(pass, IR_LDEXP, flags, held_type(pass, n), 0, n, binary(pass, IR_SUB, word(pass, 0), exponent));
+    const Function *function = pass->function;
+    if (operation_of(function, x) == IR_UITOFP && is_shifted_one(pass, operand(function, x, 0)))
+        return with_constant(pass, IR_AND, operand(function, operand(function, x, 0), 1), 31);
+    bool is_scaled_one = operation_of(function, x) == IR_LDEXP && operand(function, x, 0) == one_like(pass, x);
+    if (is_scaled_one && held_type(pass, x) != TYPE_F16 && significant_bits(pass, operand(function, x, 1), false) <= 6)
+        return operand(function, x, 1);
+    return 0;
 }
 
 static Value divide_singles(Lowering *pass, NodeHead head, Value n, Value d, bool is_reciprocal)
@@ -163,7 +185,8 @@ static Value divide_singles(Lowering *pass, NodeHead head, Value n, Value d, boo
     float ulps = allowed_ulps(head);
     bool flushes = pass->mode.f32_input == DENORMALS_FLUSHED && pass->mode.f32_output == DENORMALS_FLUSHED;
     if (ulps >= 1 && (is_reciprocal || head.flags & ALLOW_RECIPROCAL)) {
-        bool is_tame = flushes || operation_of(pass->function, d) == MACHINE(V_SQRT_F32);
+        bool is_tame =
+            flushes || operation_of(pass->function, d) == MACHINE(V_SQRT_F32) || condition_of_scaled_root(pass, d);
         return is_tame ? divide_approximately(pass, head.flags, n, d)
                        : times(pass, head.flags, n, divide_fractions(pass, head.flags, one_like(pass, d), d));
     }
@@ -180,8 +203,9 @@ Value divide_floats(Lowering *pass, const Lane *lane)
     uint64_t bits;
     if (get_constant(pass->function, d, &bits) && (quotient = divide_by_constant(pass, head, n, bits)))
         return quotient;
-    if ((quotient = divide_by_shifted_one(pass, head.flags, n, d)))
-        return quotient;
+    Value exponent = exponent_of_power(pass, d);
+    if (exponent)
+        return EMIT_WITH(pass, IR_LDEXP, head.flags, type, 0, n, binary(pass, IR_SUB, word(pass, 0), exponent));
     bool is_reciprocal = get_constant(pass->function, n, &bits) && (bits & ~sign_mask(type)) == float_of(type, 1);
     bool is_half = type == TYPE_F16 || lane->narrower_type == TYPE_F16;
     if (head.flags & ALLOW_APPROXIMATE || (is_half && (is_reciprocal || head.flags & ALLOW_RECIPROCAL)))
@@ -192,11 +216,6 @@ Value divide_floats(Lowering *pass, const Lane *lane)
 }
 
 /* ---- Square root ---- */
-
-static Value scale_if(Lowering *pass, Value condition, Value x, int exponent)
-{
-    return binary(pass, IR_LDEXP, x, choose(pass, condition, word(pass, (uint32_t)exponent), word(pass, 0)));
-}
 
 /* The estimate or one of its neighbours is right, and the signs of two residuals say which. For zero and infinity
  * neither comparison holds. */
@@ -236,9 +255,9 @@ Value square_root(Lowering *pass, const Lane *lane)
         return EMIT_WITH(pass, machine_for(pass, FLOAT_OPCODES(V_SQRT), x), flags, type, 0, x);
     /* Scaled so that the operand is normal, and so are the residuals if denormals would be flushed. */
     bool keeps_denormals = pass->mode.f32_input == DENORMALS_KEPT && pass->mode.f32_output == DENORMALS_KEPT;
-    int exponent = keeps_denormals || ulps >= 2 ? 32 : 64;
+    int exponent = keeps_denormals || ulps >= 2 ? 2 * ROOT_SCALE : 4 * ROOT_SCALE;
     Value is_small = compare(pass, FCMP_OLT, x, real(pass, type, 0x1p-64));
     x = scale_if(pass, is_small, x, exponent);
-    Value root = ulps >= 2 ? unary(pass, MACHINE(V_SQRT_F32), x) : round_single_root(pass, x);
+    Value root = ulps >= 2 ? EMIT_WITH(pass, MACHINE(V_SQRT_F32), flags, type, 0, x) : round_single_root(pass, x);
     return scale_if(pass, is_small, root, -exponent / 2);
 }

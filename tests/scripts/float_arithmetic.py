@@ -1,5 +1,6 @@
 """Every floating-point operation on every type: exact where LLVM says so, and otherwise within OpenCL's bounds."""
 
+import itertools
 import math
 import operator
 from fractions import Fraction
@@ -36,6 +37,12 @@ def fused(a, b, c):
 
 def scale(a, exponent):
     return Fraction(a) * Fraction(2) ** max(-3000, min(3000, exponent)) if a and math.isfinite(a) else a
+
+
+def round_directed(t, mode, a):
+    bits = t.encode(a)
+    bits -= abs(t.decode(bits)) > abs(a)
+    return t.decode(bits + (t.decode(bits) < a if mode == "upward" else mode == "downward" and t.decode(bits) > a))
 
 
 def whole(function):
@@ -112,6 +119,10 @@ def conversions(t):
     for to in HALF, BFLOAT, SINGLE, DOUBLE:
         if to.size != t.size:
             yield Operation(f"{'fpext' if to.size > t.size else 'fptrunc'} T %a to R", to, lambda a: a)
+    for to, mode in itertools.product((HALF, BFLOAT, SINGLE), ("towardzero", "upward", "downward")):
+        if to.size < t.size:
+            text = f'call R @llvm.fptrunc.round(T %a, metadata !"round.{mode}")'
+            yield Operation(text, to, lambda a, *, to=to, mode=mode: round_directed(to, mode, a))
     for to in map(Integer, (8, 16, 32, 40, 64, 128)):
         for sign, low in ("u", 0), ("s", -(2 ** (to.width - 1))):
             high = low + 2**to.width - 1
@@ -137,6 +148,8 @@ def approximations(t):
     yield Operation(
         "%one = fadd T #1.0, zeroinitializer; %r = fdiv T %one, %a, !fpmath !1", t, lambda a: divide(1, a), 1
     )
+    root = f"%x = {call('sqrt', flags='contract')}, !fpmath !2; %one = fadd T #1.0, zeroinitializer"
+    yield Operation(f"{root}; %r = fdiv contract T %one, %x, !fpmath !2", t, lambda a: divide(1, library(math.sqrt)(a)), 2)
     yield Operation(call("sqrt") + ", !fpmath !2", t, library(math.sqrt), ulps=2)
 
 
