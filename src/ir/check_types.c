@@ -278,7 +278,7 @@ static bool is_legal_type(Type type)
     return type == TYPE_I1 || type == TYPE_I64;
 }
 
-bool has_right_types(const Function *function, Value value)
+static __attribute__((noinline)) bool suits_row(const Function *function, Value value)
 {
     const Node *node = node_at(function, value);
     if (function->is_legal && !is_legal_type(node->type))
@@ -290,4 +290,19 @@ bool has_right_types(const Function *function, Value value)
     if (shape == ANY_SHAPE || (function->is_legal && shape >= FIRST_SOURCE_SHAPE))
         return true;
     return (count == node->operand_count || count == ANY_COUNT) && has_shape(function, value, shape);
+}
+
+/* The readers ask about every node, and most are arithmetic on two operands. */
+bool has_right_types(const Function *function, Value value)
+{
+    const Node *node = node_at(function, value);
+    if (node->operation >= IR_FIRST_MACHINE || function->is_legal || node->operand_count != 2 ||
+        rows[node->operation].operand_count != 2)
+        return suits_row(function, value);
+    Shape shape = rows[node->operation].shape;
+    if (shape != SAME_INTEGERS && shape != SAME_FLOATS && shape != SHIFTS)
+        return suits_row(function, value);
+    return (shape == SAME_FLOATS ? is_floating(node->type) : is_integral(node->type)) &&
+           type_of(function, node->few_operands[0]) == node->type &&
+           type_of(function, node->few_operands[1]) == node->type;
 }

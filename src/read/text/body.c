@@ -11,6 +11,7 @@ typedef struct {
     uint32_t next_number;
     Label label_count;
     StringMap intrinsics;
+    const Mnemonic *recent_mnemonics[64]; /* by a hash */
     MetadataNode last_debug_location;
     /* Of the instruction being read. */
     IndexVector operands, targets;
@@ -494,14 +495,23 @@ static void parse_attachments(BodyParser *reader, Value value)
     }
 }
 
-static void parse_statement(BodyParser *reader, Name name, String word)
+static const Mnemonic *parse_mnemonic(BodyParser *reader, String word)
 {
     Scanner *scanner = &reader->parser.scanner;
-    Body *body = &reader->body;
-    const Mnemonic *mnemonic = find_mnemonic(word);
-    if (!mnemonic)
+    size_t hash = word.length > 1
+                      ? (size_t)(word.bytes[0] + 5 * word.bytes[1] + 3 * word.bytes[word.length - 1]) + word.length
+                      : 0;
+    const Mnemonic **recent = &reader->recent_mnemonics[hash % COUNT_OF(reader->recent_mnemonics)];
+    if ((!*recent || compare_name(word, (*recent)->name)) && !(*recent = find_mnemonic(word)))
         refuse_unexpected(scanner, "an instruction");
     skip_word(scanner, word);
+    return *recent;
+}
+
+static void parse_statement(BodyParser *reader, Name name, String word)
+{
+    Body *body = &reader->body;
+    const Mnemonic *mnemonic = parse_mnemonic(reader, word);
     if (!body->builder.block)
         define_label(reader, (Name){0});
     Value value = parse_instruction(reader, mnemonic);

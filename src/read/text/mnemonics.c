@@ -78,7 +78,7 @@ const Mnemonic *find_mnemonic(String word)
 /* Rules out the common types without a search. */
 static bool may_be_flag(const char *at)
 {
-    return is_lower_case(at[0]) && at[0] != 'p' && is_lower_case(at[1]) && at[1] != 'l';
+    return is_lower_case(at[0]) && at[0] != 'p' && at[0] != 'h' && at[0] != 'v' && is_lower_case(at[1]) && at[1] != 'l';
 }
 
 uint16_t parse_flags(Parser *parser, unsigned allowed)
@@ -130,7 +130,9 @@ static uint32_t parse_predicate(Parser *parser, Operation operation)
 
 NodeHead parse_head(Parser *parser, const Mnemonic *mnemonic)
 {
-    NodeHead head = {.operation = mnemonic->operation, .flags = parse_flags(parser, mnemonic->flags)};
+    NodeHead head = {.operation = mnemonic->operation};
+    if (mnemonic->flags && may_be_flag(parser->scanner.at))
+        head.flags = parse_flags(parser, mnemonic->flags);
     if (mnemonic->syntax == SYNTAX_COMPARISON)
         head.immediate = parse_predicate(parser, mnemonic->operation);
     return head;

@@ -30,7 +30,7 @@ static Constant wide_integer(Scanner *scanner, Type type, String digits, unsigne
 }
 
 /* As in LLVM, bits beyond the type's are dropped. */
-Constant parse_integer(Parser *parser, Type type)
+static __attribute__((noinline)) Constant parse_any_integer(Parser *parser, Type type)
 {
     Scanner *scanner = &parser->scanner;
     const char *at = scanner->at;
@@ -53,6 +53,18 @@ Constant parse_integer(Parser *parser, Type type)
                          : number_constant(type, (is_negative ? -number : number) & low_mask(type_bits(type)));
     move_to(scanner, at);
     return value;
+}
+
+Constant parse_integer(Parser *parser, Type type)
+{
+    const char *at = parser->scanner.at;
+    uint64_t number = 0;
+    for (; is_digit(*at); at++)
+        number = 10 * number + (unsigned)(*at - '0');
+    if (at == parser->scanner.at || is_in_name(*at) || (type != TYPE_I32 && type != TYPE_I64))
+        return parse_any_integer(parser, type);
+    move_to(&parser->scanner, at);
+    return number_constant(type, type == TYPE_I32 ? (uint32_t)number : number);
 }
 
 static uint64_t scan_hexadecimal(Scanner *scanner, const char *digits)

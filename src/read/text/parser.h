@@ -51,6 +51,8 @@ typedef struct {
     const Module *module;
     const TextIndex *index;
     unsigned depth;
+    Type last_compound;
+    String last_compound_text;
     /* Of the last function type. */
     Type result_type;
     uint32_t fixed_count;

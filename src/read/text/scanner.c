@@ -1,14 +1,14 @@
 #include "read/text/scanner.h"
 
 const uint8_t character_classes[256] = {
-    [' '] = IS_BLANK,           ['\t'] = IS_BLANK,  ['\n'] = IS_BLANK,          ['\r'] = IS_BLANK,
-    [';'] = IS_BLANK,           ['/'] = IS_BLANK,   ['a' ... 'z'] = IS_IN_NAME, ['A' ... 'Z'] = IS_IN_NAME,
-    ['0' ... '9'] = IS_IN_NAME, ['_'] = IS_IN_NAME, ['.'] = IS_IN_NAME,         ['$'] = IS_IN_NAME,
+    [' '] = IS_SPACE,           ['\t'] = IS_SPACE,      ['\n'] = IS_SPACE,          ['\r'] = IS_SPACE,
+    [';'] = STARTS_COMMENT,     ['/'] = STARTS_COMMENT, ['a' ... 'z'] = IS_IN_NAME, ['A' ... 'Z'] = IS_IN_NAME,
+    ['0' ... '9'] = IS_IN_NAME, ['_'] = IS_IN_NAME,     ['.'] = IS_IN_NAME,         ['$'] = IS_IN_NAME,
     ['-'] = IS_IN_NAME,
 };
 
 /* From a semicolon or a slash. One that starts no comment is not skipped. */
-static const char *skip_comment(const char *at, const char *end)
+static __attribute__((noinline)) const char *skip_comment(const char *at, const char *end)
 {
     if (*at == ';') {
         do
@@ -23,9 +23,9 @@ static const char *skip_comment(const char *at, const char *end)
 const char *skip_blanks(const char *at, const char *end)
 {
     for (;;) {
-        while (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r')
+        while (character_classes[(uint8_t)*at] == IS_SPACE)
             at++;
-        const char *after = *at == ';' || *at == '/' ? skip_comment(at, end) : at;
+        const char *after = UNLIKELY(character_classes[(uint8_t)*at] == STARTS_COMMENT) ? skip_comment(at, end) : at;
         if (after == at)
             return at;
         at = after;
@@ -51,13 +51,15 @@ void refuse_missing(const Scanner *scanner, char expected)
 
 uint64_t scan_number(Scanner *scanner)
 {
+    enum { MOST_DIGITS = 19 };
     const char *at = scanner->at;
     uint64_t number = 0;
     if (!is_digit(*at))
         refuse_unexpected(scanner, "a number");
     for (; is_digit(*at); at++)
-        if (__builtin_mul_overflow(number, 10, &number) || __builtin_add_overflow(number, *at - '0', &number))
-            REFUSE_HERE(scanner, "this number is too large");
+        number = 10 * number + (unsigned)(*at - '0');
+    if (at - scanner->at > MOST_DIGITS)
+        REFUSE_HERE(scanner, "this number is too large");
     move_to(scanner, at);
     return number;
 }

@@ -10,7 +10,7 @@ typedef struct {
     Arena *arena;                 /* for strings that have escapes, and whatever else the parser makes */
 } Scanner;
 
-enum { IS_BLANK = 1, IS_IN_NAME = 2 };
+enum { IS_SPACE = 1, STARTS_COMMENT = 2, IS_BLANK = IS_SPACE | STARTS_COMMENT, IS_IN_NAME = 4 };
 extern const uint8_t character_classes[256];
 
 static inline bool is_in_name(char character)

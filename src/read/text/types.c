@@ -82,7 +82,7 @@ Type read_named_type(const Parser *parser, NamedType *named)
     return named->type;
 }
 
-static Type parse_type_name(Parser *parser)
+static __attribute__((noinline)) Type parse_type_name(Parser *parser)
 {
     Scanner *scanner = &parser->scanner;
     Location location = location_of(scanner);
@@ -95,7 +95,7 @@ static Type parse_type_name(Parser *parser)
     return read_named_type(parser, &parser->index->types.items[number - 1]);
 }
 
-static Type parse_rare_type(Parser *parser)
+static __attribute__((noinline)) Type parse_rare_type(Parser *parser)
 {
     static const struct {
         char name[12];
@@ -117,9 +117,16 @@ static Type parse_rare_type(Parser *parser)
     return row->type;
 }
 
+/* A long type mostly comes several times in a row, so the last one is kept with its text. */
 static Type parse_compound_type(Parser *parser)
 {
     Scanner *scanner = &parser->scanner;
+    const char *start = scanner->at;
+    if (parser->last_compound &&
+        string_starts_with((String){start, (size_t)(scanner->end - start)}, parser->last_compound_text)) {
+        move_to(scanner, start + parser->last_compound_text.length);
+        return parser->last_compound;
+    }
     enter_nesting(parser);
     Type type;
     if (accept(scanner, '['))
@@ -129,10 +136,15 @@ static Type parse_compound_type(Parser *parser)
     else
         type = parse_struct_type(parser, false);
     leave_nesting(parser);
+    String text = {start, (size_t)(scanner->at - start)};
+    if (!memchr(text.bytes, ';', text.length)) { /* a comment at its end might go on differently */
+        parser->last_compound = type;
+        parser->last_compound_text = text;
+    }
     return type;
 }
 
-static Type parse_base_type(Parser *parser)
+static inline __attribute__((always_inline)) Type parse_base_type(Parser *parser)
 {
     Scanner *scanner = &parser->scanner;
     switch (*scanner->at) {
@@ -183,10 +195,11 @@ static Type parse_function_type(Parser *parser, Type result)
     return TYPE_FUNCTION;
 }
 
-Type parse_type(Parser *parser)
+/* What makes a typed pointer or a function of the type before it. */
+static __attribute__((noinline)) Type parse_suffixes(Parser *parser, Type type)
 {
     Scanner *scanner = &parser->scanner;
-    for (Type type = parse_base_type(parser);;) {
+    for (;;) {
         if (accept(scanner, '*')) {
             type = pointer_type(SPACE_FLAT);
         } else if (accept_word(scanner, "addrspace")) {
@@ -198,4 +211,12 @@ Type parse_type(Parser *parser)
             return type;
         }
     }
+}
+
+Type parse_type(Parser *parser)
+{
+    Type type = parse_base_type(parser);
+    const char *next = parser->scanner.at;
+    return UNLIKELY(*next == '*' || *next == '(' || (next[0] == 'a' && next[1] == 'd')) ? parse_suffixes(parser, type)
+                                                                                        : type;
 }
