@@ -21,17 +21,32 @@ static Value widen(Lowering *pass, Value x)
     return MAKE(pass, IR_ZEXT, TYPE_I64, x);
 }
 
+/* One word of a sum or difference. Low words that are zero or constant start no chain of carries. */
+static Value add_word(Lowering *pass, bool adds, Value a, Value b, Value *carry)
+{
+    uint64_t x, y, in;
+    bool knows_carry = get_constant(pass->function, *carry, &in), knows_b = get_constant(pass->function, b, &y);
+    if (knows_carry && knows_b && get_constant(pass->function, a, &x)) {
+        uint64_t result = adds ? x + y + in : x - y - in;
+        *carry = constant(pass->function, TYPE_I1, result >> 32);
+        return word(pass, (uint32_t)result);
+    }
+    bool is_first = knows_carry && !in;
+    if (is_first && knows_b && !y)
+        return a;
+    Value result = is_first ? binary(pass, MACHINE(adds ? V_ADD_CO_U32 : V_SUB_CO_U32), a, b)
+                            : ternary(pass, MACHINE(adds ? V_ADD_CO_CI_U32 : V_SUB_CO_CI_U32), a, b, *carry);
+    *carry = MAKE(pass, IR_SECOND_RESULT, TYPE_I1, result);
+    return result;
+}
+
 Value wide_add(Lowering *pass, Operation operation, Value a, Value b, Value *carry)
 {
-    bool adds = operation == IR_ADD;
     unsigned count = word_count(pass, a);
     Value *words = split_words(pass, a, count, 0);
-    for (unsigned i = 0; i < count; i++) {
-        Value other = extract(pass, TYPE_I32, b, i);
-        words[i] = i ? ternary(pass, MACHINE(adds ? V_ADD_CO_CI_U32 : V_SUB_CO_CI_U32), words[i], other, *carry)
-                     : binary(pass, MACHINE(adds ? V_ADD_CO_U32 : V_SUB_CO_U32), words[i], other);
-        *carry = MAKE(pass, IR_SECOND_RESULT, TYPE_I1, words[i]);
-    }
+    *carry = constant(pass->function, TYPE_I1, 0);
+    for (unsigned i = 0; i < count; i++)
+        words[i] = add_word(pass, operation == IR_ADD, words[i], extract(pass, TYPE_I32, b, i), carry);
     return compose(pass, held_type(pass, a), words, count);
 }
 
