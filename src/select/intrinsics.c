@@ -74,6 +74,17 @@ static int32_t immediate_field(const Description *description, uint32_t bits)
     return description->immediate == IMMEDIATE_SIGNED ? (int16_t)bits : (uint16_t)bits;
 }
 
+/* Where an instruction has no field for it, SDWA picks the source's byte. */
+static void select_byte(const Target *target, Instruction *instruction, unsigned byte)
+{
+    if (form_of(target, instruction->opcode)->properties & (FORM_SOURCE_BYTE | FORM_RESULT_BYTE)) {
+        instruction->control.alu.byte_select = byte;
+    } else if (byte) {
+        instruction->encoding = ENCODING_SDWA;
+        instruction->control.sdwa.sources[0] = (uint8_t)(SELECT_BYTE_0 + byte);
+    }
+}
+
 static void set_field(const Selector *selector, Draft *draft, char letter, uint32_t bits)
 {
     Instruction *instruction = &draft->instruction;
@@ -84,7 +95,7 @@ static void set_field(const Selector *selector, Draft *draft, char letter, uint3
     case 'C': instruction->clamp = bits; break;
     case 'H': draft->result_modifiers = bits ? MODIFIER_SELECT_HIGH : 0; break;
     case 'W': instruction->sources[0].modifiers = bits ? MODIFIER_SELECT_HIGH : 0; break;
-    case 'B': instruction->control.alu.byte_select = bits; break;
+    case 'B': select_byte(selector->target, instruction, bits % 4); break;
     case 'S': instruction->control.alu.scale_select = bits; break;
     case 'T': instruction->control.alu.truth_table = bits; break;
     case 'I': instruction->control.alu.fetch_inactive = bits; break;

@@ -32,8 +32,10 @@ static Opcode buffer_opcode(const Selector *selector, Value call, Opcode usual)
                            (is_narrow && lanes > 1 && !target_has(selector->target, FEATURE_PACKED_D16))
                        ? OPCODE_NONE
                        : formatted_opcodes[i][is_narrow][lanes - 1];
-    return type_bits(type) % 8 ? OPCODE_NONE
-                               : transfer_opcode(FORMAT_BUFFER, flags & STORES, type_bits(type) / 8, false);
+    unsigned bytes = type_bits(type) / 8;
+    if (bytes == 12 && !is_legal_access(selector->target, SPACE_GLOBAL, bytes, 4))
+        return flags & STORES ? OPCODE_NONE : BUFFER_LOAD_B128;
+    return type_bits(type) % 8 ? OPCODE_NONE : transfer_opcode(FORMAT_BUFFER, flags & STORES, bytes, false);
 }
 
 /* Returns the part of the offset that needs a register, if any. */
@@ -135,7 +137,10 @@ void select_buffer_access(Selector *selector, Value value)
     /* A struct's second member tells whether the texel was resident. */
     if (size > register_count(type))
         ask_for_status(selector, &access, size);
-    define(selector, value, add_result(selector, &access, size));
+    Operand result = add_result(selector, &access, access.opcode == BUFFER_LOAD_B128 && size ? MAXIMUM(size, 4) : size), parts[MOST_PARTS];
+    for (unsigned i = 0; i < size; i++)
+        parts[i] = part_of(selector->mir, result, i, 1);
+    define_parts(selector, value, parts, size);
     emit_with_policy(selector, &access, value);
     if (access.control.memory.to_lds)
         restore_m0(selector);
