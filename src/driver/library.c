@@ -151,7 +151,8 @@ static const char *join_explanations(const Module *module, const FunctionResults
     FOR_EACH (result, results) {
         buffer_string(&text, symbol_at(module, result->compiled.symbol)->name);
         buffer_text(&text, ":\n");
-        buffer_string(&text, result->study.explanation.length ? result->study.explanation : STRING("  nothing to fold\n"));
+        buffer_string(&text,
+                      result->study.explanation.length ? result->study.explanation : STRING("  nothing to fold\n"));
     }
     return buffer_terminate(&text);
 }
@@ -189,7 +190,8 @@ static void write_output(Job *job, Program *program, const FunctionResults *resu
         code = write_code(program, options->format, arena, &job->scratch);
         result->functions = describe_functions(program, results->count, arena);
         result->function_count = results->count;
-        result->report = options->report ? report_on(program, results, result, options->report, arena, &job->scratch) : NULL;
+        result->report =
+            options->report ? report_on(program, results, result, options->report, arena, &job->scratch) : NULL;
     }
     result->code = code.bytes;
     result->code_size = code.length;
@@ -208,6 +210,7 @@ static void compile_module(Job *job)
     declare_scratch_symbols(module, &program.target);
     Pipeline pipeline = create_pipeline(module, job->options, &job->arena);
     plan_module(module, &program.target, &job->scratch);
+    list_known_callees(module);
     job->failure.function = (String){0};
     end_step(job, "plan module");
 

@@ -2,6 +2,7 @@
  * will be finished, so the earliest failure does not depend on how the threads ran. */
 #define _GNU_SOURCE
 #include "driver/threads.h"
+#include "select/select.h"
 #include <sched.h>
 #include <stdatomic.h>
 
@@ -37,6 +38,7 @@ static void drain_queue(Worker *worker)
         FunctionResult *result = &queue->results[worker->function];
         worker->workspace.failure.function = symbol_at(queue->pipeline->module, result->compiled.symbol)->name;
         compile_function(queue->pipeline, &worker->workspace, result);
+        release_callers(queue->pipeline->module, result->compiled.symbol);
     }
 }
 
@@ -46,6 +48,7 @@ static void *work(void *argument)
     if (setjmp(worker->workspace.failure.escape)) {
         worker->has_failed = true;
         atomic_store(&worker->queue->next, worker->queue->count);
+        release_callers(worker->queue->pipeline->module, worker->queue->results[worker->function].compiled.symbol);
     } else {
         drain_queue(worker);
     }

@@ -174,6 +174,7 @@ typedef struct {
     struct AggregateTable *aggregates;
     struct Source *source;         /* the readers' own */
     const struct ModulePlan *plan; /* see opt/plan.h */
+    struct Callees *callees;       /* see select/callees.c */
     String triple, source_name, assembly;
     VECTOR(Constructor) constructors, destructors;
     VECTOR(String) printf_formats;

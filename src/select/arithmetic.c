@@ -117,6 +117,8 @@ bool has_scalar_form(const Selector *selector, Value value)
     default:
         if (node->operation >= IR_FIRST_MACHINE)
             return describe(node->operation - IR_FIRST_MACHINE)->format < FORMAT_SMEM;
+        if (gives_integer(node->operation))
+            return scalar_opcode(selector, value);
         if (type_kind(node->type) == KIND_INTEGER && !vector_lanes(node->type))
             return has_scalar_integer_form(selector->target, node->operation);
         return scalar_opcode(selector, value);
@@ -171,6 +173,18 @@ static Opcode with_three_operands(Opcode opcode)
     }
 }
 
+/* As the estimate of a reciprocal is. The rest of a uniform division is then the scalar unit's. */
+static bool is_soon_multiplied(const Function *function, Value value)
+{
+    enum { WINDOW = 8 };
+    Value user = value;
+    for (unsigned i = 0; i < WINDOW && (user = node_at(function, user)->next); i++)
+        if ((operation_of(function, user) == IR_MUL || operation_of(function, user) == IR_UMUL_HIGH) &&
+            (operand(function, user, 0) == value || operand(function, user, 1) == value))
+            return true;
+    return false;
+}
+
 static void select_vector_arithmetic(Selector *selector, Value value)
 {
     const Node *node = node_at(selector->function, value);
@@ -199,8 +213,7 @@ static void select_vector_arithmetic(Selector *selector, Value value)
         instruction.sources[1].modifiers ^= vector_lanes(type) ? MODIFIER_NEG | MODIFIER_NEG_HIGH : MODIFIER_NEG;
     instruction.clamp = operation >= IR_UADD_SAT && operation <= IR_SSUB_SAT;
     Operand result = emit_modified(selector, &instruction, node);
-    /* What follows a uniform conversion is integer arithmetic, often a division's, which the scalar unit can do. */
-    if (gives_integer(operation) && !node->is_divergent)
+    if (gives_integer(operation) && !node->is_divergent && is_soon_multiplied(selector->function, value))
         result = COMPUTE(selector, V_READFIRSTLANE_B32, result);
     define(selector, value, result);
 }

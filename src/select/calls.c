@@ -52,8 +52,24 @@ static void pass_inputs(Selector *selector, OperandList *passed, uint32_t inputs
         pass_in_register(selector, passed, physical_operand(REGISTER_SAVED_RESOURCE, 4), REGISTER_FIRST_SGPR);
 }
 
-static const RegisterSet *clobbered_by_call(Selector *selector, Convention convention)
+static const CallSite *site_of(const Function *function, Value call)
 {
+    return &function->call_sites.items[node_at(function, call)->immediate];
+}
+
+/* Or 0. */
+static SymbolId known_callee_of(const Function *function, Value call)
+{
+    const Node *callee = node_at(function, operand(function, call, 0));
+    return callee->operation == IR_ADDRESS && is_known_callee(function->module, callee->immediate) ? callee->immediate
+                                                                                                   : 0;
+}
+
+static const RegisterSet *clobbered_by_call(Selector *selector, Value call)
+{
+    if (known_callee_of(selector->function, call))
+        return await_written_registers(selector->function->module, known_callee_of(selector->function, call));
+    Convention convention = site_of(selector->function, call)->signature.convention;
     RegisterSet *clobbered = NEW_ZEROS(selector->mir->arena, RegisterSet, 1),
                 kept = callee_saved_registers(selector->target, convention);
     for (unsigned i = REGISTER_FIRST_VGPR / 64; i < COUNT_OF(kept.words); i++)
@@ -73,11 +89,6 @@ static LongInstruction *emit_passing(Selector *selector, Opcode opcode, unsigned
     for (uint32_t i = 0; i < passed->count; i++)
         made->sources[i] = passed->items[i];
     return made;
-}
-
-static const CallSite *site_of(const Function *function, Value call)
-{
-    return &function->call_sites.items[node_at(function, call)->immediate];
 }
 
 /* Whether the value is one register of the call's result. */
@@ -101,6 +112,8 @@ bool is_tail_call(const Selector *selector, Value call)
     if (!site->is_tail || operation_of(function, last) != IR_RETURN || site->signature.is_variadic ||
         site->signature.convention != CONVENTION_C || function->signature->convention != CONVENTION_C ||
         returns_in_memory(function, &site->signature))
+        return false;
+    if (known_callee_of(function, call) && !is_known_callee(function->module, function->symbol))
         return false;
     for (unsigned i = 0; i < node_at(function, last)->operand_count; i++)
         if (!is_result_part(function, operand(function, last, i), call, i))
@@ -146,7 +159,7 @@ void select_call(Selector *selector, Value value)
     }
     OperandList passed = pass_arguments(selector, value);
     LongInstruction *call = emit_passing(selector, P_CALL, results, &passed);
-    call->clobbers = clobbered_by_call(selector, site_of(selector->function, value)->signature.convention);
+    call->clobbers = clobbered_by_call(selector, value);
     Operand parts[MOST_PARTS];
     for (unsigned i = 0; i < results; i++) {
         call->definitions[i] = parts[i] = new_register(selector->mir, OPERAND_VGPR, 1);
@@ -164,7 +177,7 @@ static void select_tail_call(Selector *selector)
     passed.items[0] = copy_to(selector, OPERAND_SGPR, passed.items[0]);
     passed.items[0].reg = REGISTER_TAIL_CALLEE;
     emit_passing(selector, P_RETURN, 0, &passed);
-    selector->frame->ends_in_call = true;
+    selector->frame->tail_clobbers = clobbered_by_call(selector, selector->tail_call);
 }
 
 void select_return(Selector *selector, Value value)

@@ -2,6 +2,7 @@
 #include "select/convention.h"
 #include "ir/layout.h"
 #include "lower/lower.h"
+#include "mir/budget.h"
 
 #define FEATURE_SIXTEEN_ENTRY_SGPRS GFX110 /* a wave32 kernel must be given at least so many */
 
@@ -143,6 +144,19 @@ RegisterSet callee_saved_registers(const Target *target, Convention convention)
         add_registers(&saved, REGISTER_FIRST_VGPR + first, 8);
     if (target_has(target, FEATURE_UNIFIED_AGPRS))
         add_registers(&saved, REGISTER_FIRST_AGPR + 32, 224);
+    return saved;
+}
+
+/* What its callers set aside, and a few VGPRs at the top in which they can keep spilled SGPRs. */
+RegisterSet saved_by_known_callee(const MirFunction *mir)
+{
+    enum { LANE_HOLDERS = 2 };
+    RegisterSet saved = {0};
+    unsigned vgprs = most_vgprs_beside(mir, register_budget(mir).vector_registers, 0);
+    add_registers(&saved, REGISTER_RETURN_ADDRESS, REGISTER_BASE_POINTER + 1 - REGISTER_RETURN_ADDRESS);
+    if (mir->target->system != SYSTEM_HSA)
+        add_registers(&saved, REGISTER_SAVED_RESOURCE, 4);
+    add_registers(&saved, REGISTER_FIRST_VGPR + vgprs - LANE_HOLDERS, LANE_HOLDERS);
     return saved;
 }
 

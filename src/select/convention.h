@@ -52,8 +52,8 @@ typedef struct {
 } Arrival;
 
 typedef struct Frame {
-    bool is_kernel, is_callable;  /* a shader is neither */
-    bool has_calls, ends_in_call; /* a tail call is only the latter */
+    bool is_kernel, is_callable; /* a shader is neither */
+    bool has_calls;              /* other than a tail call */
     bool has_flat_accesses, uses_scratch;
     bool moves_stack_pointer, is_realigned;
     uint16_t base_register, arguments_register; /* that address the frame, and the incoming stack arguments */
@@ -63,6 +63,7 @@ typedef struct Frame {
     PartLayout parameters;
     VECTOR(Arrival) arrivals;
     LongInstruction *entry;
+    const RegisterSet *tail_clobbers; /* if it ends in a tail call */
 } Frame;
 
 /* Of a kernel or shader: whether it must make the resource itself. */
@@ -85,6 +86,7 @@ PartLayout lay_out_parameters(const Function *function, const Signature *signatu
 unsigned passed_input_register(const Target *target, Input input);
 unsigned input_size(Input input);
 RegisterSet callee_saved_registers(const Target *target, Convention convention);
+RegisterSet saved_by_known_callee(const MirFunction *mir);
 void add_registers(RegisterSet *set, unsigned first, unsigned count);
 
 /* Gives P_ENTRY's definitions their registers. They move if spilling brings scratch memory into use. */
@@ -103,6 +105,11 @@ void count_registers(Resources *resources, const Instruction *instruction);
 
 /* Such as v3, s[0:1] or vcc. Its kind is OPERAND_NONE if the target has none of that name. */
 Operand constrained_registers(const Target *target, String name);
+
+/* callees.c */
+bool is_known_callee(const Module *module, SymbolId function);
+void announce_written_registers(const Module *module, SymbolId function, const RegisterSet *written);
+const RegisterSet *await_written_registers(const Module *module, SymbolId function);
 
 /* Replaces a P_INLINE_ASSEMBLY, once its operands have registers. */
 void expand_assembly(MirFunction *mir, InstructionList *list, const LongInstruction *assembly);

@@ -283,7 +283,7 @@ static void build_return(FrameBuilder *builder, const LongInstruction *instructi
         transfer_vectors(builder, false);
         transfer_holders(builder, false);
     }
-    Operand target = frame->ends_in_call ? instruction->sources[0] : physical_operand(REGISTER_RETURN_ADDRESS, 2);
+    Operand target = frame->tail_clobbers ? instruction->sources[0] : physical_operand(REGISTER_RETURN_ADDRESS, 2);
     add(builder, S_SETPC_B64, (Operand){0}, &target, 1);
 }
 
@@ -351,10 +351,9 @@ static void expand_pseudos(FrameBuilder *builder, InstructionList *list)
     *list = expanded;
 }
 
-/* Results are left out: a convention that returns them in saved registers gives those up. */
-static RegisterSet written_registers(const MirFunction *mir)
+static RegisterSet written_registers(const MirFunction *mir, RegisterSet *results)
 {
-    RegisterSet written = {0}, results = {0};
+    RegisterSet written = {0};
     FOR_EACH (block, &mir->blocks)
         FOR_EACH (item, &block->instructions) {
             Instruction *instruction = *item;
@@ -367,10 +366,9 @@ static RegisterSet written_registers(const MirFunction *mir)
             for (unsigned i = 0; whole && whole->clobbers && i < COUNT_OF(written.words); i++)
                 written.words[i] |= whole->clobbers->words[i];
             for (unsigned i = 0; instruction->opcode == P_RETURN && i < instruction->source_count; i++)
-                add_registers(&results, whole->sources[i].reg, whole->sources[i].size);
+                add_registers(results, whole->sources[i].reg, whole->sources[i].size);
         }
-    for (unsigned i = 0; i < COUNT_OF(written.words); i++)
-        written.words[i] &= ~results.words[i] | mir->reserved.words[i];
+
     return written;
 }
 
@@ -398,13 +396,29 @@ static unsigned count_between(const RegisterSet *set, unsigned first_word, unsig
     return count;
 }
 
+static void announce_to_callers(const FrameBuilder *builder, RegisterSet written)
+{
+    const MirFunction *mir = builder->mir;
+    for (unsigned i = 0; i < COUNT_OF(written.words); i++) {
+        written.words[i] &= ~builder->saved.words[i];
+        written.words[i] |= mir->frame->tail_clobbers ? mir->frame->tail_clobbers->words[i] : 0;
+    }
+    FOR_EACH (holder, &builder->holders)
+        if (!mir->frame->tail_clobbers)
+            bit_clear(written.words, *holder);
+    bit_clear(written.words, REGISTER_STACK_POINTER);
+    add_registers(&written, REGISTER_SAVED_EXEC, REGISTER_FAR_BASE + 1 - REGISTER_SAVED_EXEC);
+    announce_written_registers(mir->source->module, mir->source->symbol, &written);
+}
+
 static void plan_saves(FrameBuilder *builder)
 {
     MirFunction *mir = builder->mir;
     const Frame *frame = mir->frame;
-    RegisterSet written = written_registers(mir);
+    RegisterSet results = {0}, written = written_registers(mir, &results);
+    /* A convention that returns results in saved registers gives those up. */
     for (unsigned i = 0; i < COUNT_OF(written.words); i++)
-        builder->saved.words[i] = written.words[i] & mir->callee_saved.words[i];
+        builder->saved.words[i] = written.words[i] & mir->callee_saved.words[i] & ~results.words[i];
     bit_clear(builder->saved.words, REGISTER_STACK_POINTER);
     add_registers(&builder->saved, REGISTER_RETURN_ADDRESS, frame->has_calls ? 2 : 0);
     add_registers(&builder->saved, REGISTER_FRAME_POINTER, frame->moves_stack_pointer + frame->is_realigned);
@@ -413,6 +427,7 @@ static void plan_saves(FrameBuilder *builder)
         (uint32_t)round_up(builder->bytes, 4) + (frame->is_realigned ? mir->source->frame_alignment : 0);
     unsigned vectors = count_between(&builder->saved, REGISTER_FIRST_VGPR / 64, COUNT_OF(written.words));
     builder->bytes = builder->saves_offset + 4 * (builder->holders.count + vectors);
+    announce_to_callers(builder, written);
 }
 
 void build_frame(MirFunction *mir)

@@ -243,7 +243,9 @@ static void plan_callable_frame(MirFunction *mir)
     frame->base_register = frame->moves_stack_pointer ? REGISTER_FRAME_POINTER : REGISTER_STACK_POINTER;
     frame->arguments_register = frame->is_realigned ? REGISTER_BASE_POINTER : frame->base_register;
     frame->locals_offset = (uint32_t)round_up(frame->parameters.stack_bytes, mir->source->frame_bytes ? alignment : 4);
-    mir->callee_saved = callee_saved_registers(mir->target, mir->source->signature->convention);
+    mir->callee_saved = is_known_callee(mir->source->module, mir->source->symbol)
+                            ? saved_by_known_callee(mir)
+                            : callee_saved_registers(mir->target, mir->source->signature->convention);
     add_registers(&mir->reserved, REGISTER_RETURN_ADDRESS, frame->is_realigned ? 5 : 4);
     if (!target_has(mir->target, FEATURE_ARCHITECTED_SCRATCH))
         add_registers(&mir->reserved, frame->scratch_resource, 4);

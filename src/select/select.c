@@ -29,8 +29,7 @@ static bool forecast_scalar(Selector *selector, Value root, Value phi)
     for (unsigned next = 0, count = 1; next < count; next++) {
         Value value = pending[next];
         const Node *node = node_at(function, value);
-        if (value == phi || !node->block || node->type == TYPE_I1 || node->operation == IR_FPTOUI ||
-            node->operation == IR_FPTOSI || properties_of(node) & ALWAYS_UNIFORM)
+        if (value == phi || !node->block || node->type == TYPE_I1 || properties_of(node) & ALWAYS_UNIFORM)
             continue;
         if (selector->values[value].is_ready || node->operation == IR_LOAD) {
             if (selector->values[value].is_ready ? !is_scalar(selector, value)

@@ -6,6 +6,11 @@
 /* Adds the symbols through which a driver without HSA gives the address of scratch memory. They must stay last. */
 void declare_scratch_symbols(Module *module, const Target *target);
 
+/* Needs the module's plan. The callers of such a function wait to hear which registers it writes, or else for
+ * release_callers, which is to be called however its compilation ends. */
+void list_known_callees(Module *module);
+void release_callers(const Module *module, SymbolId function);
+
 /* Needs find_uniformity. ALU instructions are left with the operands that they would like, for fold_operands. */
 MirFunction *select_instructions(Function *function);
 
