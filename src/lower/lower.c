@@ -123,6 +123,7 @@ static void lower_phis(Lowering *pass, const BlockNotes *notes)
         Leaves leaves = phi_leaves(pass, phi, &only);
         FOR_EACH (leaf, &leaves) {
             PhiParts parts = phi_parts(pass, phi, leaf->type);
+            pass->has_split_phis |= parts.count > 1 || leaves.count > 1;
             Piece one, *merged = parts.count == 1 ? &one : NEW_ARRAY(pass->scratch, Piece, parts.count);
             for (unsigned i = 0; i < parts.count; i++, incoming += edges)
                 merged[i] = (Piece){merge_part(pass, parts.type, incoming, edges), 0, parts.width};
@@ -344,6 +345,16 @@ static Value *find_entry_values(Function *function)
     return values;
 }
 
+/* Users come after their operands, so one sweep finds all but cycles of phis. */
+static void remove_unused_values(Function *function)
+{
+    for (Value value = function->nodes.count; --value;) {
+        const Node *node = node_at(function, value);
+        if (!node->uses && node->block && !has_effects(node))
+            remove_value(function, value);
+    }
+}
+
 void lower_function(Function *function)
 {
     expand_into_control_flow(function);
@@ -358,8 +369,8 @@ void lower_function(Function *function)
         .pieces = NEW_ZEROS(function->scratch, Pieces, function->nodes.count),
     };
     BlockNotes *notes = take_blocks(function);
+    pass.simplifier = simplifier_create(function); /* while the old nodes still tell it how large to be */
     start_fresh_nodes(function);
-    pass.simplifier = simplifier_create(function);
     pass.simplifier->builder =
         (Builder){function, ENTRY_BLOCK, 0, symbol_at(function->module, function->symbol)->location};
 
@@ -369,5 +380,5 @@ void lower_function(Function *function)
             lower_item_id(&pass, item_ids[i], i);
     for (BlockId block = ENTRY_BLOCK; block < function->blocks.count; block++)
         lower_block(&pass, notes, block);
-    remove_dead_code(function);
+    (pass.has_split_phis ? remove_dead_code : remove_unused_values)(function);
 }

@@ -30,6 +30,7 @@ typedef struct {
     Pieces *pieces;       /* by source value */
     Value result_address; /* if the function returns in memory */
     Value variadic_address;
+    bool has_split_phis; /* a part that nothing needs may then go round a loop */
 } Lowering;
 
 enum { MOST_LANE_OPERANDS = 6 };

@@ -178,20 +178,18 @@ BitReader bits_of(Lowering *pass, Value source)
 }
 
 /* The longest run of at most so many bits that lies in one value. The reader must not be at its end. */
-static Piece take_run(BitReader *reader, unsigned most)
+static inline Piece take_run(BitReader *reader, unsigned most)
 {
-    Piece run = {reader->next->holder, reader->next->first_bit + reader->used, 0};
-    do {
-        unsigned taken = MINIMUM(most - run.width, reader->next->width - reader->used);
-        run.width += taken;
-        reader->used += taken;
-        if (reader->used < reader->next->width)
-            break;
-        reader->next++;
-        reader->used = 0;
-    } while (run.width < most && reader->next < reader->end && reader->next->holder == run.holder &&
-             reader->next->first_bit == run.first_bit + run.width);
-    return run;
+    const Piece *next = reader->next;
+    Value holder = next->holder;
+    unsigned first_bit = next->first_bit + reader->used, width = next->width - reader->used;
+    for (next++; width < most && next < reader->end && next->holder == holder && next->first_bit == first_bit + width;
+         next++)
+        width += next->width;
+    /* What is too much lies in the last piece. */
+    reader->used = width > most ? next[-1].width - (width - most) : 0;
+    reader->next = next - (width > most);
+    return (Piece){holder, first_bit, MINIMUM(width, most)};
 }
 
 void skip_bits(BitReader *reader, unsigned width)
