@@ -38,6 +38,8 @@ static void note_operation(Function *function, unsigned operation)
 {
     if (operation < IR_FIRST_MACHINE)
         bit_set(function->operations_seen, operation);
+    if (UNLIKELY(operation == IR_PHI))
+        function->has_no_dead_cycles = false;
 }
 
 static Value *find_floating(const Function *function, Operation operation, Type type, uint64_t bits, uint32_t immediate)
@@ -145,11 +147,9 @@ static void drop_operands(Function *function, Value value)
     node->operand_count = 0;
 }
 
-bool is_divergent_given(const Node *node, bool has_divergent_operand)
+bool is_impure_node_divergent(const Node *node, bool has_divergent_operand)
 {
     unsigned properties = properties_of(node);
-    if (LIKELY(properties == PURE || properties == (PURE | COMMUTATIVE)))
-        return has_divergent_operand;
     if (node->operation == IR_LOAD && (node->access.space == SPACE_PRIVATE || node->access.space == SPACE_FLAT))
         return true;
     switch (node->operation) {
@@ -166,15 +166,16 @@ bool is_divergent_given(const Node *node, bool has_divergent_operand)
 Value build_node(Builder *builder, NodeHead head, const Value *operands, uint32_t count)
 {
     Function *function = builder->function;
-    /* The operands may lie in the array of nodes, which is about to move. */
-    Node made = {.operation = head.operation,
-                 .flags = head.flags,
-                 .type = head.type,
-                 .immediate = head.immediate,
-                 .location = builder->location};
-    made.is_divergent = is_divergent_given(&made, attach_operands(function, &made, operands, count));
+    /* If the array moves, operands that lie in the old one stay readable, since arenas free nothing. */
     Value value = function->nodes.count;
-    *VECTOR_ADD(function->arena, &function->nodes) = made;
+    Node *node = VECTOR_ADD(function->arena, &function->nodes);
+    *node = (Node){.operation = head.operation,
+                   .flags = head.flags,
+                   .type = head.type,
+                   .immediate = head.immediate,
+                   .location = builder->location};
+    bool is_divergent = attach_operands(function, node, operands, count);
+    node->is_divergent = is_divergent_given(node, is_divergent);
     link_node(function, value, builder->block, builder->before);
     note_operation(function, head.operation);
     return value;
@@ -294,7 +295,30 @@ void move_value(Function *function, Value value, BlockId block, Value before)
     link_node(function, value, block, before);
 }
 
-void remove_dead_code(Function *function)
+static void remove_phi(Function *function, Value phi)
+{
+    for (uint32_t count = node_at(function, phi)->operand_count; count--;) {
+        Value source = operand(function, phi, count);
+        truncate_operands(function, phi, count);
+        remove_if_dead(function, source);
+    }
+    unlink_node(function, phi);
+}
+
+static void remove_unused_values(Function *function)
+{
+    for (Value value = function->nodes.count; --value;) {
+        const Node *node = node_at(function, value);
+        if (LIKELY(node->uses || !node->block))
+            continue;
+        if (node->operation == IR_PHI)
+            remove_phi(function, value);
+        else
+            remove_if_dead(function, value);
+    }
+}
+
+static void remove_unneeded_values(Function *function)
 {
     ArenaMark mark = arena_mark(function->scratch);
     uint32_t count = function->nodes.count, waiting = 0;
@@ -320,4 +344,13 @@ void remove_dead_code(Function *function)
         if (!is_needed[value] && node_at(function, value)->block)
             remove_value(function, value);
     arena_release(function->scratch, mark);
+}
+
+void remove_dead_code(Function *function)
+{
+    if (function->has_no_dead_cycles)
+        remove_unused_values(function);
+    else
+        remove_unneeded_values(function);
+    function->has_no_dead_cycles = true;
 }

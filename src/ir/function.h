@@ -99,6 +99,7 @@ typedef struct {
     uint64_t operations_seen[2]; /* a bit for each generic operation ever built, so that passes can be skipped */
     bool is_ordered;             /* order_blocks() holds; changing an edge clears it */
     bool is_legal;
+    bool has_no_dead_cycles;               /* none was left when the last phi had been built */
     uint32_t frame_bytes, frame_alignment; /* of the stack slots */
     uint32_t lds_bytes;                    /* that its variables take, and those of what it calls */
     uint32_t implied_inputs;               /* a bit for each Input that it needs although no node names it */
@@ -249,8 +250,14 @@ void set_operand(Function *function, Value user, unsigned index, Value value);
 void append_operand(Function *function, Value user, Value value);
 void truncate_operands(Function *function, Value user, uint32_t count);
 
+bool is_impure_node_divergent(const Node *node, bool has_divergent_operand);
+
 /* Whether the node's result can differ between lanes, leaving control flow aside. */
-bool is_divergent_given(const Node *node, bool has_divergent_operand);
+static inline bool is_divergent_given(const Node *node, bool has_divergent_operand)
+{
+    bool is_pure = node->operation >= IR_FIRST_MACHINE || operation_properties[node->operation] & PURE;
+    return LIKELY(is_pure) ? has_divergent_operand : is_impure_node_divergent(node, has_divergent_operand);
+}
 
 /* Changes what a node is, keeping its place and users. */
 void rewrite_node(Function *function, Value value, NodeHead head, const Value *operands, uint32_t count);
@@ -267,5 +274,5 @@ void remove_if_dead(Function *function, Value value);
 
 void move_value(Function *function, Value value, BlockId block, Value before);
 
-/* Also removes cycles of phis that nothing else needs. */
+/* Also removes cycles of phis that nothing else needs, if any phi is new since it last did. */
 void remove_dead_code(Function *function);

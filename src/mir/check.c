@@ -21,7 +21,8 @@ static void check_use(const Checker *checker, Instruction *user, Operand operand
     const MirFunction *mir = checker->mir;
     for (unsigned i = 0; is_virtual(operand) && i < operand.size; i++) {
         const Unit *unit = &mir->units.items[operand.value + i];
-        if (operand.value + i >= mir->units.count || unit->kind != operand.kind || (i && !unit->index))
+        if (operand.value + i >= mir->units.count || unit->kind != operand.kind || (i && !unit->index) ||
+            (operand.size == 1 && unit->same != operand.value))
             complain(checker, user, "an operand does not match its units");
         BlockId definition = checker->defined_in[unit->same];
         if (!definition || !place_dominates(&mir_block(mir, definition)->place, &mir_block(mir, block)->place))

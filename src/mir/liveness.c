@@ -17,32 +17,36 @@ typedef struct {
         BlockId block;     /* of the definition */
         uint32_t last_use; /* heads a list of the other blocks that use it */
     } * units;
+    BlockId *seen_in; /* by unit: the last block that defined or used it */
     VECTOR(Use) uses;
     IndexVector shared; /* the units that have such a list */
 } Uses;
 
+static void note_distant_use(Uses *uses, uint32_t unit, BlockId block)
+{
+    uint32_t last = uses->units[unit].last_use;
+    if (!uses->units[unit].block)
+        fail_bug(uses->mir->arena->failure, "unit %u is used in block %u before it is defined", unit, block);
+    if (!last)
+        VECTOR_PUSH(uses->mir->scratch, &uses->shared, unit);
+    uses->seen_in[unit] = block;
+    uses->units[unit].last_use = uses->uses.count;
+    VECTOR_PUSH(uses->mir->scratch, &uses->uses, (Use){block, last});
+}
+
 static inline void note_use(Uses *uses, Operand operand, BlockId block)
 {
-    if (!is_virtual_of(operand, uses->kinds))
-        return;
-    for (unsigned i = 0; i < operand.size; i++) {
-        uint32_t unit = unit_of(uses->mir, operand, i), last = uses->units[unit].last_use;
-        if (uses->units[unit].block == block || uses->uses.items[last].block == block)
-            continue;
-        if (!uses->units[unit].block)
-            fail_bug(uses->mir->arena->failure, "unit %u is used in block %u before it is defined", unit, block);
-        if (!last)
-            VECTOR_PUSH(uses->mir->scratch, &uses->shared, unit);
-        uses->units[unit].last_use = uses->uses.count;
-        VECTOR_PUSH(uses->mir->scratch, &uses->uses, (Use){block, last});
-    }
+    if (is_virtual_of(operand, uses->kinds))
+        FOR_EACH_UNIT (unit, uses->mir, operand)
+            if (uses->seen_in[unit] != block)
+                note_distant_use(uses, unit, block);
 }
 
 static inline void note_definition(Uses *uses, Operand operand, BlockId block)
 {
     if (is_virtual_of(operand, uses->kinds))
-        for (unsigned i = 0; i < operand.size; i++)
-            uses->units[operand.value + i].block = block;
+        FOR_EACH_UNIT (unit, uses->mir, operand)
+            uses->seen_in[unit] = uses->units[unit].block = block;
 }
 
 static void note_block(Uses *uses, const Liveness *liveness, BlockId id)
@@ -52,6 +56,8 @@ static void note_block(Uses *uses, const Liveness *liveness, BlockId id)
         note_definition(uses, phi->result, id);
     FOR_EACH (listed, &block->instructions) {
         Instruction *instruction = *listed;
+        if (uses->kinds != REGISTER_KINDS && !(kinds_named_by(instruction) & uses->kinds))
+            continue;
         const Operand *sources = sources_of(instruction), *definitions = definitions_of(instruction);
         for (unsigned i = 0; i < instruction->source_count; i++)
             note_use(uses, sources[i], id);
@@ -66,68 +72,81 @@ static void note_block(Uses *uses, const Liveness *liveness, BlockId id)
             note_use(uses, phi->sources[liveness->edge_index[id][i]], id);
 }
 
-static void walk_up(const Uses *uses, Liveness *liveness, uint32_t unit, BlockId *stack, uint32_t *visited)
+/* Adds the blocks into which the unit is live to a list, which also serves as the walk's queue. */
+static void walk_up(const Uses *uses, uint32_t unit, IndexVector *blocks, uint32_t *visited)
 {
     BlockId definition = uses->units[unit].block;
-    uint32_t depth = 0;
+    VECTOR_RESERVE(uses->mir->scratch, blocks, (size_t)blocks->count + uses->mir->blocks.count);
+    uint32_t *next = blocks->items + blocks->count, *end = next;
     for (uint32_t use = uses->units[unit].last_use; use; use = uses->uses.items[use].next) {
-        stack[depth++] = uses->uses.items[use].block;
+        *end++ = uses->uses.items[use].block;
         visited[uses->uses.items[use].block] = unit;
     }
-    while (depth) {
-        BlockId block = stack[--depth];
-        VECTOR_PUSH(uses->mir->scratch, &liveness->live_in[block], unit);
-        FOR_EACH (predecessor, &mir_block(uses->mir, block)->predecessors)
-            if (*predecessor > definition && visited[*predecessor] != unit) {
-                visited[*predecessor] = unit;
-                stack[depth++] = *predecessor;
-            }
-    }
+    for (; next < end; next++)
+        FOR_EACH (predecessor, &mir_block(uses->mir, *next)->predecessors) {
+            *end = *predecessor;
+            end += (*predecessor > definition) & (visited[*predecessor] != unit);
+            visited[*predecessor] = unit;
+        }
+    blocks->count = (uint32_t)(end - blocks->items);
 }
 
-Liveness find_liveness(const MirFunction *mir, KindSet kinds)
+/* Turns the blocks of each unit into the units of each block. */
+static void list_live_in(const Uses *uses, OperandKind kind, IndexVector *live_in, Arena *arena)
 {
-    Arena *scratch = mir->scratch;
+    const MirFunction *mir = uses->mir;
+    IndexVector blocks = {0};
+    uint32_t *visited = NEW_ZEROS(mir->scratch, uint32_t, mir->blocks.count);
+    uint32_t *ends = NEW_ARRAY(mir->scratch, uint32_t, uses->shared.count);
+    for (uint32_t i = 0; i < uses->shared.count; i++) {
+        if (mir->units.items[uses->shared.items[i]].kind == kind)
+            walk_up(uses, uses->shared.items[i], &blocks, visited);
+        ends[i] = blocks.count;
+    }
+    FOR_EACH (block, &blocks)
+        live_in[*block].capacity++;
+    uint32_t *storage = NEW_ARRAY(arena, uint32_t, blocks.count);
+    for (BlockId block = ENTRY_BLOCK; block < mir->blocks.count; storage += live_in[block++].capacity)
+        live_in[block].items = storage;
+    for (uint32_t i = 0, next = 0; next < blocks.count; i++)
+        for (; next < ends[i]; next++) {
+            IndexVector *live = &live_in[blocks.items[next]];
+            live->items[live->count++] = uses->shared.items[i];
+        }
+}
+
+static Uses find_uses(const MirFunction *mir, KindSet kinds, const Liveness *liveness)
+{
+    Uses uses = {.mir = mir, .kinds = kinds};
+    if (mir->blocks.count == ENTRY_BLOCK + 1)
+        return uses;
+    uses.units = arena_allocate_zeros(mir->scratch, mir->units.count * sizeof *uses.units);
+    uses.seen_in = NEW_ZEROS(mir->scratch, BlockId, mir->units.count);
+    VECTOR_RESERVE(mir->scratch, &uses.uses, 64);
+    VECTOR_RESERVE(mir->scratch, &uses.shared, 64);
+    VECTOR_PUSH(mir->scratch, &uses.uses, (Use){0});
+    for (BlockId block = ENTRY_BLOCK; block < mir->blocks.count; block++)
+        note_block(&uses, liveness, block);
+    return uses;
+}
+
+Liveness *find_liveness(const MirFunction *mir, KindSet kinds, Arena *arena)
+{
     uint32_t count = mir->blocks.count;
-    Liveness liveness = {kinds, NEW_ZEROS(scratch, IndexVector, count),
-                         arena_allocate_zeros(scratch, count * sizeof *liveness.edge_index)};
-    if (count == ENTRY_BLOCK + 1)
-        return liveness;
+    Liveness *liveness = NEW_ZEROS(arena, Liveness, 1);
+    liveness->edge_index = arena_allocate_zeros(arena, count * sizeof *liveness->edge_index);
     for (BlockId block = ENTRY_BLOCK; block < count; block++)
         for (uint32_t i = 0; i < mir_block(mir, block)->predecessors.count; i++) {
             BlockId predecessor = mir_block(mir, block)->predecessors.items[i];
-            liveness.edge_index[predecessor][mir_block(mir, predecessor)->successors[0] != block] = i;
+            liveness->edge_index[predecessor][mir_block(mir, predecessor)->successors[0] != block] = i;
         }
-    Uses uses = {.mir = mir, .kinds = kinds};
-    uses.units = arena_allocate_zeros(scratch, mir->units.count * sizeof *uses.units);
-    VECTOR_PUSH(scratch, &uses.uses, (Use){0});
-    for (BlockId block = ENTRY_BLOCK; block < count; block++)
-        note_block(&uses, &liveness, block);
-    BlockId *stack = NEW_ARRAY(scratch, BlockId, count);
-    uint32_t *visited = NEW_ZEROS(scratch, uint32_t, count);
-    FOR_EACH (unit, &uses.shared)
-        walk_up(&uses, &liveness, *unit, stack, visited);
-    return liveness;
-}
-
-static inline void add_live(Arena *arena, uint32_t unit, BlockId block, uint32_t *stamps, IndexVector *live)
-{
-    if (stamps[unit] != block)
-        VECTOR_PUSH(arena, live, unit);
-    stamps[unit] = block;
-}
-
-void list_live_out(const MirFunction *mir, const Liveness *liveness, BlockId block, uint32_t *stamps, IndexVector *live)
-{
-    live->count = 0;
-    for (unsigned i = 0; i < 2; i++) {
-        BlockId successor = mir_block(mir, block)->successors[i];
-        FOR_EACH (unit, &liveness->live_in[successor])
-            add_live(mir->scratch, *unit, block, stamps, live);
-        FOR_EACH (phi, &mir_block(mir, successor)->phis) {
-            Operand source = phi->sources[liveness->edge_index[block][i]];
-            for (unsigned j = 0; is_virtual_of(source, liveness->kinds) && j < source.size; j++)
-                add_live(mir->scratch, unit_of(mir, source, j), block, stamps, live);
-        }
+    Uses uses = find_uses(mir, kinds, liveness);
+    for (OperandKind kind = OPERAND_SGPR; kind <= last_register_kind(mir); kind++) {
+        if (!(kinds >> kind & 1))
+            continue;
+        liveness->live_in[kind - OPERAND_SGPR] = NEW_ZEROS(arena, IndexVector, count);
+        if (uses.shared.count)
+            list_live_in(&uses, kind, liveness->live_in[kind - OPERAND_SGPR], arena);
     }
+    return liveness;
 }

@@ -4,20 +4,38 @@
 #include "mir/mir.h"
 
 typedef unsigned KindSet; /* a bit for each OperandKind */
+enum { REGISTER_KINDS = 1u << OPERAND_SGPR | 1u << OPERAND_VGPR | 1u << OPERAND_AGPR };
 
-typedef struct {
-    KindSet kinds;
-    IndexVector *live_in;      /* by block, without its phis' results */
+/* It stays true while instructions move within their blocks, and new units stay within one block or end in a phi. */
+typedef struct Liveness {
+    IndexVector *live_in[3];   /* by kind of register and block, without the block's phis; NULL if not asked for */
     uint32_t (*edge_index)[2]; /* by block and successor: its number among that successor's predecessors */
 } Liveness;
 
-/* Of the units of some kinds; in the scratch arena. */
-Liveness find_liveness(const MirFunction *mir, KindSet kinds);
+Liveness *find_liveness(const MirFunction *mir, KindSet kinds, Arena *arena);
 
-/* Lists what is live at the block's end, sources of its successors' phis included, and sets stamps[unit] to the block
- * for just those. */
-void list_live_out(const MirFunction *mir, const Liveness *liveness, BlockId block, uint32_t *stamps,
-                   IndexVector *live);
+static inline const IndexVector *live_into(const Liveness *liveness, OperandKind kind, BlockId block)
+{
+    return &liveness->live_in[kind - OPERAND_SGPR][block];
+}
+
+/* Calls `visit` for each unit of the kind that is live at the block's end, perhaps more than once. */
+static inline __attribute__((always_inline)) void visit_live_out(const MirFunction *mir, const Liveness *liveness,
+                                                                 OperandKind kind, BlockId block,
+                                                                 void (*visit)(void *context, uint32_t unit),
+                                                                 void *context)
+{
+    for (unsigned i = 0; i < 2 && mir_block(mir, block)->successors[i]; i++) {
+        BlockId successor = mir_block(mir, block)->successors[i];
+        FOR_EACH (unit, live_into(liveness, kind, successor))
+            visit(context, *unit);
+        FOR_EACH (phi, &mir_block(mir, successor)->phis) {
+            Operand source = phi->sources[liveness->edge_index[block][i]];
+            for (unsigned j = 0; source.kind == kind && source.value && j < source.size; j++)
+                visit(context, unit_of(mir, source, j));
+        }
+    }
+}
 
 static inline bool is_virtual_of(Operand operand, KindSet kinds)
 {

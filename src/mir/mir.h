@@ -142,8 +142,9 @@ typedef struct {
     const Function *source; /* for its symbol, signature and attributes */
     const Target *target;
     Arena *arena, *scratch;
-    VECTOR(MirBlock) blocks; /* from ENTRY_BLOCK */
-    VECTOR(Unit) units;      /* from 1 */
+    VECTOR(MirBlock) blocks;   /* from ENTRY_BLOCK */
+    VECTOR(Unit) units;        /* from 1 */
+    struct Liveness *liveness; /* of the lanes' graph, from scheduling to vector allocation */
     bool has_agprs;
     bool is_checked; /* -verify-machineinstrs */
     VECTOR(SymbolReference) references;
@@ -172,6 +173,25 @@ static inline bool is_virtual(Operand operand)
 static inline uint32_t unit_of(const MirFunction *mir, Operand operand, unsigned index)
 {
     return mir->units.items[operand.value + index].same;
+}
+
+/* Gives `unit` each of a virtual operand's units in turn. An operand of one register never names a view. */
+#define FOR_EACH_UNIT(unit, mir, operand)                                                                           \
+    for (uint32_t unit##_index_ = 0, unit = (operand).size == 1 ? (operand).value : unit_of(mir, operand, 0); unit; \
+         unit = ++unit##_index_ < (operand).size ? unit_of(mir, operand, unit##_index_) : 0)
+
+/* A bit for each OperandKind that the instruction may name. It takes no branch, since none could be predicted. */
+static inline unsigned kinds_named_by(const Instruction *instruction)
+{
+    const Operand *sources = instruction->sources;
+    unsigned kinds = 1u << instruction->definitions[0].kind | 1u << instruction->definitions[1].kind |
+                     1u << sources[0].kind | 1u << sources[1].kind | 1u << sources[2].kind;
+    return UNLIKELY(instruction->source_count > 3 || instruction->marks & MARK_LONG) ? UINT32_MAX : kinds;
+}
+
+static inline OperandKind last_register_kind(const MirFunction *mir)
+{
+    return mir->has_agprs ? OPERAND_AGPR : OPERAND_VGPR;
 }
 
 Operand new_register(MirFunction *mir, OperandKind kind, unsigned size);

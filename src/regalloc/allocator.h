@@ -64,14 +64,15 @@ typedef struct {
     Registers clobbered;
 } CallPoint;
 
-typedef enum { TOUCHES_NOTHING, TOUCHES_REGISTERS, TOUCHES_FIXED_REGISTERS } Touch;
+/* The last is any instruction that needs more than free choice: it has fixed, undefined or very many operands. */
+typedef enum { TOUCHES_NOTHING = 0, TOUCHES_REGISTERS = 1, TOUCHES_FIXED_REGISTERS = 3 } Touch;
 
 typedef struct {
     MirFunction *mir;
     Arena *scratch;
     OperandKind kind;
     unsigned first_register;
-    Liveness liveness;
+    const Liveness *liveness;
     UnitState *units;
     BlockRecord *blocks;
     uint8_t *touches;        /* a Touch for each position */
@@ -102,9 +103,15 @@ static inline bool is_allocated_here(const Allocator *allocator, Operand operand
     return operand.kind == allocator->kind && operand.value;
 }
 
+static inline const IndexVector *live_in(const Allocator *allocator, BlockId block)
+{
+    return live_into(allocator->liveness, allocator->kind, block);
+}
+
 static inline void add_registers(Registers *set, unsigned first, unsigned count)
 {
-    for (unsigned i = 0; i < count; i++)
+    bit_set(set->words, first);
+    for (unsigned i = 1; i < count; i++)
         bit_set(set->words, first + i);
 }
 
@@ -184,7 +191,7 @@ void append_move(Allocator *allocator, InstructionList *list, uint32_t unit, uns
 void assign_blocks(Allocator *allocator);
 
 /* edges.c */
-void isolate_phi_sources(MirFunction *mir, KindSet kinds, const Liveness *liveness);
+void isolate_phi_sources(MirFunction *mir, OperandKind kind, const Liveness *liveness);
 void resolve_edges(Allocator *allocator);
 
 /* spill.c */

@@ -80,15 +80,12 @@ static inline bool is_in_place(const Allocator *allocator, Operand operand, unsi
 
 static inline void place_source(Allocator *allocator, Operand *source)
 {
-    unsigned first = allocator->units[unit_of(allocator->mir, *source, 0)].reg;
+    unsigned first = allocator->units[source->size == 1 ? source->value : unit_of(allocator->mir, *source, 0)].reg;
     if (UNLIKELY(!is_in_place(allocator, *source, first))) {
         first = choose_for_use(allocator, *source, &allocator->locked);
         gather(allocator, *source, first, false);
     }
-    for (unsigned reg = first; reg < first + source->size; reg++) {
-        bit_set(allocator->locked.words, reg);
-        allocator->next_uses[reg] = 0;
-    }
+    add_registers(&allocator->locked, first, source->size);
     source->reg = allocator->first_register + first;
 }
 
@@ -241,13 +238,17 @@ static bool has_given_place(const Allocator *allocator, Instruction *instruction
            (tied && is_allocated_here(allocator, *tied));
 }
 
-static void release_unused(Allocator *allocator, const Instruction *instruction, unsigned reg)
+static inline void release_unused(Allocator *allocator, const Instruction *instruction, Operand definition)
 {
     enum { COOLING_TIME = 16 };
-    release(allocator, reg);
-    if (describe(instruction->opcode)->flags & LOADS) {
-        bit_set(allocator->cooling.words, reg);
-        allocator->cooling_until = allocator->position + COOLING_TIME;
+    FOR_EACH_UNIT (unit, allocator->mir, definition) {
+        if (LIKELY(allocator->units[unit].end))
+            continue;
+        if (describe(instruction->opcode)->flags & LOADS) {
+            bit_set(allocator->cooling.words, allocator->units[unit].reg);
+            allocator->cooling_until = allocator->position + COOLING_TIME;
+        }
+        release(allocator, allocator->units[unit].reg);
     }
 }
 
@@ -264,9 +265,21 @@ static void place_definitions(Allocator *allocator, Instruction *instruction)
         if (is_allocated_here(allocator, definitions[i]) && (count == 1 || definitions[i].reg == REGISTER_UNASSIGNED))
             place_definition(allocator, instruction, i, &barred);
     for (unsigned i = first; i < count; i++)
-        for (unsigned j = 0; is_allocated_here(allocator, definitions[i]) && j < definitions[i].size; j++)
-            if (UNLIKELY(!allocator->units[definitions[i].value + j].end))
-                release_unused(allocator, instruction, allocator->units[definitions[i].value + j].reg);
+        if (is_allocated_here(allocator, definitions[i]))
+            release_unused(allocator, instruction, definitions[i]);
+}
+
+/* The common case: one result, which may go anywhere. */
+static inline void place_plain_definition(Allocator *allocator, Instruction *instruction)
+{
+    static const Registers none;
+    Operand *definition = &instruction->definitions[0];
+    unsigned first = choose_for_definition(allocator, *definition, hint_for(allocator, instruction), &none);
+    if (definition->size > 1 || allocator->owners[first])
+        clear_window(allocator, first, definition->size);
+    define_units(allocator, *definition, first);
+    definition->reg = allocator->first_register + first;
+    release_unused(allocator, instruction, *definition);
 }
 
 /* Any register will do for a source that is undefined. */
@@ -285,7 +298,7 @@ static void place_undefined_sources(Allocator *allocator, Instruction *instructi
     }
 }
 
-static void assign_instruction(Allocator *allocator, Instruction *instruction)
+static inline void assign_instruction(Allocator *allocator, Instruction *instruction)
 {
     uint32_t survivors = allocator->deaths.count;
     const Death *deaths = allocator->deaths.items;
@@ -294,7 +307,8 @@ static void assign_instruction(Allocator *allocator, Instruction *instruction)
     allocator->locked = (Registers){0};
     if (allocator->position > allocator->cooling_until)
         allocator->cooling = (Registers){0};
-    if (allocator->touches[allocator->position] == TOUCHES_FIXED_REGISTERS)
+    bool has_fixed = allocator->touches[allocator->position] == TOUCHES_FIXED_REGISTERS;
+    if (has_fixed)
         place_fixed_sources(allocator, instruction);
     place_sources(allocator, instruction);
     while (allocator->deaths.count > survivors) {
@@ -305,8 +319,13 @@ static void assign_instruction(Allocator *allocator, Instruction *instruction)
     }
     if (instruction->opcode == P_CALL && ((LongInstruction *)instruction)->clobbers)
         clear_registers(allocator, &allocator->calls.items[--allocator->calls.count].clobbered);
-    place_definitions(allocator, instruction);
-    place_undefined_sources(allocator, instruction);
+    if (has_fixed || instruction->definition_count > 1 || instruction->tied ||
+        instruction->marks & (MARK_UPDATES | MARK_EARLY_CLOBBER))
+        place_definitions(allocator, instruction);
+    else if (instruction->definition_count && is_allocated_here(allocator, instruction->definitions[0]))
+        place_plain_definition(allocator, instruction);
+    if (has_fixed)
+        place_undefined_sources(allocator, instruction);
 }
 
 void assign_instructions(Allocator *allocator)

@@ -37,7 +37,7 @@ static BlockId leading_predecessor(const Allocator *allocator, BlockId id)
 static void inherit_map(Allocator *allocator, BlockId id, BlockId predecessor)
 {
     uint32_t live = ++allocator->stamp;
-    FOR_EACH (unit, &allocator->liveness.live_in[id])
+    FOR_EACH (unit, live_in(allocator, id))
         allocator->stamps[*unit] = live;
     bool follows = predecessor + 1 == id;
     FOR_EACH (resident, &allocator->blocks[id - 1].at_exit)
@@ -95,7 +95,7 @@ static bool is_settled(const Allocator *allocator, const MirPhi *phi)
 static void place_phis(Allocator *allocator, const MirBlock *block, BlockId leading)
 {
     uint32_t index =
-        allocator->liveness.edge_index[leading][mir_block(allocator->mir, leading)->successors[0] != allocator->block];
+        allocator->liveness->edge_index[leading][mir_block(allocator->mir, leading)->successors[0] != allocator->block];
     for (unsigned round = 0; round < 2; round++)
         FOR_EACH (phi, &block->phis)
             if (is_allocated_here(allocator, phi->result) &&
@@ -106,7 +106,7 @@ static void place_phis(Allocator *allocator, const MirBlock *block, BlockId lead
 static uint32_t count_absent_live(const Allocator *allocator, BlockId id)
 {
     uint32_t absent = 0;
-    FOR_EACH (unit, &allocator->liveness.live_in[id])
+    FOR_EACH (unit, live_in(allocator, id))
         absent += allocator->units[*unit].reg == NO_REGISTER;
     return absent;
 }
@@ -124,7 +124,7 @@ static void prepare_loop(Allocator *allocator, BlockId header)
         return;
     Heap idle = {0}, wanted = {0};
     excess -= count_absent_live(allocator, header);
-    FOR_EACH (unit, &allocator->liveness.live_in[header]) {
+    FOR_EACH (unit, live_in(allocator, header)) {
         bool is_present = allocator->units[*unit].reg != NO_REGISTER,
              is_used = is_used_in_loop(allocator, header, *unit);
         uint64_t use = next_use(allocator, *unit);

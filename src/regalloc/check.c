@@ -142,7 +142,7 @@ static void follow_phis(const Checker *checker, Content *contents, BlockId block
 static void assume_bypassed(const Checker *checker, Content *contents, BlockId block)
 {
     const Allocator *allocator = checker->allocator;
-    FOR_EACH (unit, &allocator->liveness.live_in[block]) {
+    FOR_EACH (unit, live_in(allocator, block)) {
         if (allocator->units[*unit].defined_at < allocator->blocks[checker->block].end)
             continue;
         FOR_EACH (resident, &allocator->blocks[block].at_entry)
@@ -176,7 +176,7 @@ static void follow_block(Checker *checker, Content *contents, Content *on_edge)
     for (unsigned i = 0; i < 2 && block->successors[i]; i++) {
         memcpy(on_edge, contents, checker->places * sizeof *contents);
         follow_list(checker, on_edge, &block->edge_moves[i]);
-        follow_phis(checker, on_edge, block->successors[i], allocator->liveness.edge_index[checker->block][i]);
+        follow_phis(checker, on_edge, block->successors[i], allocator->liveness->edge_index[checker->block][i]);
         assume_bypassed(checker, on_edge, block->successors[i]);
         meet(checker, on_edge, block->successors[i]);
     }

@@ -302,8 +302,11 @@ unsigned choose_for_definition(Allocator *allocator, Operand operand, unsigned h
             !bit_test(barred->words, reg) && can_go_to_its_pin(allocator, allocator->owners[reg], &allocator->locked))
             return reg;
     } else {
-        bool is_simple = allocator->mir->units.items[state->root].tuple_size == 1 && hint == NO_REGISTER &&
-                         !allocator->calls.count && operand.size == 1;
+        bool is_simple =
+            allocator->mir->units.items[state->root].tuple_size == 1 && !allocator->calls.count && operand.size == 1;
+        if (is_simple && hint != NO_REGISTER && is_free(allocator, hint, 1, barred) &&
+            !is_claimed_before(allocator, hint, 0, allocator->units[state->root].chain_end))
+            return hint;
         reg = is_simple ? choose_quickly(allocator, allocator->units[state->root].chain_end, barred) : NO_REGISTER;
         reg = reg != NO_REGISTER ? reg : plan_chain(allocator, operand, state->root, hint, barred);
         if (reg != NO_REGISTER)

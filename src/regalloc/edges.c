@@ -18,7 +18,7 @@ static bool outlives_edge(const MirFunction *mir, Operand source, uint32_t *stam
 
 /* Copies into registers of their own the sources that are constants or of another kind. With liveness, also those that
  * would surely need a move on an edge that has no block. */
-void isolate_phi_sources(MirFunction *mir, KindSet kinds, const Liveness *liveness)
+void isolate_phi_sources(MirFunction *mir, OperandKind kind, const Liveness *liveness)
 {
     uint32_t *stamps = NULL;
     InstructionList copies = {0};
@@ -28,7 +28,7 @@ void isolate_phi_sources(MirFunction *mir, KindSet kinds, const Liveness *livene
             continue;
         if (liveness) {
             stamps = stamps ? stamps : NEW_ZEROS(mir->scratch, uint32_t, mir->units.count);
-            FOR_EACH (unit, &liveness->live_in[id])
+            FOR_EACH (unit, live_into(liveness, kind, id))
                 stamps[*unit] = id;
         }
         for (uint32_t i = 0; i < block->predecessors.count; i++) {
@@ -36,7 +36,7 @@ void isolate_phi_sources(MirFunction *mir, KindSet kinds, const Liveness *livene
             copies.count = 0;
             FOR_EACH (phi, &block->phis) {
                 Operand source = phi->sources[i];
-                if (!is_virtual_of(phi->result, kinds) || is_undefined(source))
+                if (phi->result.kind != kind || is_undefined(source))
                     continue;
                 if (source.kind == phi->result.kind && source.value &&
                     !(liveness && is_critical(mir, predecessor, id) &&
@@ -100,7 +100,7 @@ static void add_transfer(Edge *edge, uint32_t source, uint32_t destination)
 static void list_transfers(Edge *edge, uint32_t index)
 {
     Allocator *allocator = edge->allocator;
-    FOR_EACH (unit, &allocator->liveness.live_in[edge->to])
+    FOR_EACH (unit, live_in(allocator, edge->to))
         if (edge->at_start[*unit] != edge->at_end[*unit])
             add_transfer(edge, *unit, *unit);
     FOR_EACH (phi, &mir_block(allocator->mir, edge->to)->phis) {
@@ -258,11 +258,11 @@ static bool is_harmless(const Edge *edge, unsigned other_edge)
         allocator->spiller)
         return false;
     BlockId other = block->successors[other_edge];
-    FOR_EACH (unit, &allocator->liveness.live_in[other])
+    FOR_EACH (unit, live_in(allocator, other))
         if (is_overwritten(edge, *unit))
             return false;
     FOR_EACH (phi, &mir_block(allocator->mir, other)->phis) {
-        Operand source = phi->sources[allocator->liveness.edge_index[edge->from][other_edge]];
+        Operand source = phi->sources[allocator->liveness->edge_index[edge->from][other_edge]];
         for (unsigned i = 0; is_allocated_here(allocator, source) && i < source.size; i++)
             if (is_overwritten(edge, unit_of(allocator->mir, source, i)))
                 return false;

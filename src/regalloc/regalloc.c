@@ -11,8 +11,8 @@ static void start(Allocator *allocator, MirFunction *mir, OperandKind kind)
     *allocator = (Allocator){.mir = mir, .scratch = mir->scratch, .kind = kind, .first_register = firsts[kind]};
     allocator->reserved = registers_of_kind(allocator, &mir->reserved);
     allocator->callee_saved = registers_of_kind(allocator, &mir->callee_saved);
-    allocator->liveness = find_liveness(mir, 1u << kind);
-    isolate_phi_sources(mir, 1u << kind, &allocator->liveness);
+    allocator->liveness = kind == OPERAND_SGPR ? find_liveness(mir, 1u << kind, mir->scratch) : mir->liveness;
+    isolate_phi_sources(mir, kind, allocator->liveness);
     survey_function(allocator);
 }
 
@@ -28,7 +28,7 @@ static void remove_leftovers(Allocator *allocator, BlockId id)
         return;
     kept = 0;
     FOR_EACH (instruction, &block->instructions)
-        if (!is_leftover(*instruction) || (*instruction)->definitions[0].kind != allocator->kind)
+        if (!is_leftover(*instruction) || (*instruction)->definitions[0].reg == REGISTER_UNASSIGNED)
             block->instructions.items[kept++] = *instruction;
     block->instructions.count = kept;
 }
@@ -96,7 +96,7 @@ void allocate_vector_registers(MirFunction *mir)
     RegisterBudget budget = register_budget(mir);
     Allocator allocator;
     if (mir->has_agprs) {
-        isolate_phi_sources(mir, 1u << OPERAND_VGPR | 1u << OPERAND_AGPR, NULL);
+        isolate_phi_sources(mir, OPERAND_VGPR, NULL);
         allocate_agprs(mir, &budget, &allocator);
     }
     start(&allocator, mir, OPERAND_VGPR);

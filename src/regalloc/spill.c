@@ -32,7 +32,7 @@ static void note_uses(const Allocator *allocator)
         }
         for (unsigned i = 0; i < 2; i++)
             FOR_EACH (phi, &mir_block(mir, block->successors[i])->phis)
-                note_use(allocator, phi->sources[allocator->liveness.edge_index[id][i]], end);
+                note_use(allocator, phi->sources[allocator->liveness->edge_index[id][i]], end);
     }
 }
 

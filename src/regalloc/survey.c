@@ -7,6 +7,7 @@ typedef struct {
     const MirFunction *mir;
     UnitState *units;
     BlockId block;
+    Position block_end;
     uint32_t live_count;
     Position vcc_taken_at; /* by the earliest unit so far that gets it */
     uint32_t live_needing_vcc;
@@ -97,14 +98,13 @@ static void pin_source(Survey *survey, Operand source)
 static inline void use_operand(Survey *survey, Operand operand, Position position)
 {
     Allocator *allocator = survey->allocator;
-    for (unsigned i = 0; i < operand.size; i++) {
-        uint32_t unit = unit_of(survey->mir, operand, i);
+    FOR_EACH_UNIT (unit, survey->mir, operand) {
         if (is_live(survey, unit))
             continue;
         allocator->stamps[unit] = survey->block;
         survey->live_count++;
         survey->units[unit].end = MAXIMUM(survey->units[unit].end, position);
-        VECTOR_PUSH(allocator->scratch, &allocator->deaths, (Death){position, unit});
+        *VECTOR_ADD(allocator->scratch, &allocator->deaths) = (Death){position, unit};
     }
 }
 
@@ -169,14 +169,10 @@ static void note_constant(Survey *survey, const Instruction *instruction)
     }
 }
 
-static Touch find_touch(const Allocator *allocator, const Operand *operands, unsigned count, Touch touch)
+static inline void note_fixed(const Survey *survey, Operand operand, Position position)
 {
-    for (unsigned i = 0; i < count; i++)
-        if (operands[i].kind == allocator->kind) {
-            bool is_fixed = operands[i].value && operands[i].reg != REGISTER_UNASSIGNED;
-            touch = is_fixed ? TOUCHES_FIXED_REGISTERS : MAXIMUM(touch, TOUCHES_REGISTERS);
-        }
-    return touch;
+    if (UNLIKELY(operand.reg != REGISTER_UNASSIGNED))
+        survey->allocator->touches[position] = TOUCHES_FIXED_REGISTERS;
 }
 
 /* Returns the registers that the definitions take. */
@@ -188,6 +184,7 @@ static uint32_t survey_definitions(Survey *survey, Instruction *instruction, Pos
         if (!is_allocated_here(survey->allocator, definitions[i]))
             continue;
         size += definitions[i].size;
+        note_fixed(survey, definitions[i], position);
         for (uint32_t unit = definitions[i].value; unit < definitions[i].value + definitions[i].size; unit++)
             join_chain(survey, unit, settle_root(survey, unit), position);
         if (survey->allocator->kind == OPERAND_SGPR)
@@ -203,18 +200,19 @@ static uint32_t survey_instruction(Survey *survey, Instruction *instruction, Pos
     const Operand *sources = sources_of(instruction), *definitions = definitions_of(instruction);
     if (allocator->kind == OPERAND_SGPR)
         note_vcc_wishes(survey, instruction);
-    Touch touch = find_touch(allocator, definitions, instruction->definition_count,
-                             instruction->marks & MARK_LONG ? TOUCHES_FIXED_REGISTERS : TOUCHES_NOTHING);
-    allocator->touches[position] = touch = find_touch(allocator, sources, instruction->source_count, touch);
-    if (!touch)
-        return 0;
+    allocator->touches[position] = instruction->marks & MARK_LONG ? TOUCHES_FIXED_REGISTERS : TOUCHES_REGISTERS;
     uint32_t defined = survey_definitions(survey, instruction, position), needed = survey->live_count + defined;
     if (instruction->source_count <= 1)
         note_constant(survey, instruction);
     link_sources(survey, instruction);
     for (unsigned i = 0; i < instruction->source_count; i++) {
-        if (!is_allocated_here(allocator, sources[i]))
+        if (sources[i].kind != allocator->kind)
             continue;
+        if (UNLIKELY(!sources[i].value)) {
+            allocator->touches[position] |= sources[i].reg == REGISTER_EXEC ? 0 : TOUCHES_FIXED_REGISTERS;
+            continue;
+        }
+        note_fixed(survey, sources[i], position);
         if (sources[i].reg != REGISTER_UNASSIGNED)
             pin_source(survey, sources[i]);
         use_operand(survey, sources[i], position);
@@ -264,7 +262,7 @@ static void link_phi_sources(Survey *survey, unsigned edge)
     const Allocator *allocator = survey->allocator;
     BlockId successor = mir_block(survey->mir, survey->block)->successors[edge];
     FOR_EACH (phi, &mir_block(survey->mir, successor)->phis) {
-        Operand source = phi->sources[allocator->liveness.edge_index[survey->block][edge]];
+        Operand source = phi->sources[allocator->liveness->edge_index[survey->block][edge]];
         if (!is_allocated_here(allocator, source) || !is_allocated_here(allocator, phi->result))
             continue;
         for (unsigned i = 0; i < source.size; i++) {
@@ -277,19 +275,29 @@ static void link_phi_sources(Survey *survey, unsigned edge)
     }
 }
 
-static void survey_block(Survey *survey, BlockId id, IndexVector *live)
+static inline void note_live_out(void *context, uint32_t unit)
+{
+    Survey *survey = context;
+    survey->live_count += !is_live(survey, unit);
+    survey->allocator->stamps[unit] = survey->block;
+    survey->units[unit].end = MAXIMUM(survey->units[unit].end, survey->block_end);
+}
+
+static void survey_block(Survey *survey, BlockId id)
 {
     Allocator *allocator = survey->allocator;
     const MirBlock *block = mir_block(survey->mir, id);
     BlockRecord *record = &allocator->blocks[id];
     survey->block = id;
-    list_live_out(survey->mir, &allocator->liveness, id, allocator->stamps, live);
-    FOR_EACH (unit, live)
-        survey->units[*unit].end = MAXIMUM(survey->units[*unit].end, record->end);
+    survey->block_end = record->end;
+    survey->live_count = 0;
+    visit_live_out(survey->mir, allocator->liveness, allocator->kind, id, note_live_out, survey);
     link_phi_sources(survey, 0);
     link_phi_sources(survey, 1);
-    uint32_t pressure = survey->live_count = live->count;
+    uint32_t pressure = survey->live_count;
     for (uint32_t i = block->instructions.count; i--;) {
+        if (!(kinds_named_by(block->instructions.items[i]) >> allocator->kind & 1))
+            continue;
         uint32_t needed = survey_instruction(survey, block->instructions.items[i], record->start + 1 + i);
         pressure = MAXIMUM(pressure, needed);
     }
@@ -315,9 +323,8 @@ void survey_function(Allocator *allocator)
     VECTOR_RESERVE(allocator->scratch, &allocator->deaths, mir->units.count);
     VECTOR_PUSH(allocator->scratch, &allocator->deaths, (Death){0});
     Survey survey = {.allocator = allocator, .mir = mir, .units = allocator->units, .vcc_taken_at = next};
-    IndexVector live = {0};
     for (BlockId id = mir->blocks.count; --id;)
-        survey_block(&survey, id, &live);
+        survey_block(&survey, id);
     allocator->pressure = allocator->blocks[0].pressure;
     allocator->stamp = mir->blocks.count;
 }

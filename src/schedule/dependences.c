@@ -47,8 +47,9 @@ static bool depend_on_values(Walk *walk, Instruction *instruction)
         if (!is_register(sources[i]))
             continue;
         names_m0 |= !sources[i].value && sources[i].reg == REGISTER_M0;
-        for (unsigned j = 0; sources[i].value && j < sources[i].size; j++)
-            depend(walk, scheduler->units[unit_of(scheduler->mir, sources[i], j)].definer - 1, true);
+        if (sources[i].value)
+            FOR_EACH_UNIT (unit, scheduler->mir, sources[i])
+                depend(walk, scheduler->units[unit].definer - 1, true);
     }
     for (unsigned i = 0; i < instruction->definition_count; i++)
         names_m0 |= !definitions[i].value && definitions[i].reg == REGISTER_M0;

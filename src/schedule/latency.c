@@ -9,8 +9,9 @@
 enum {
     LOAD_WINDOW = 384,  /* how many instructions a load may overtake */
     FILLER_WINDOW = 96, /* and one that fills a stall */
-    CANDIDATES = 6,     /* that are looked at for each step */
-    SHORT_STALL = 12,   /* tasks that wait longer are set aside meanwhile */
+    FEWEST_INTERLEAVED = 4,
+    CANDIDATES = 6,   /* that are looked at for each step */
+    SHORT_STALL = 12, /* tasks that wait longer are set aside meanwhile */
     NO_TASK = UINT32_MAX,
 };
 
@@ -36,6 +37,7 @@ typedef struct {
     Heap stalled;
     uint32_t first; /* the earliest task that is not done */
     uint32_t now, matrix_free_at;
+    bool is_roomy;          /* the budget would hold every result of the block at once */
     uint32_t blocked_until; /* no load fits until `first` gets here */
 } List;
 
@@ -84,18 +86,27 @@ static void prepare_tasks(List *list)
     }
 }
 
-static int highest(const int16_t *profile, uint32_t from, uint32_t to)
+/* Eight entries of a profile, which has that many to spare at its end. */
+typedef int16_t Stretch __attribute__((vector_size(16), aligned(2), may_alias));
+enum { STRETCH = sizeof(Stretch) / sizeof(int16_t) };
+
+static inline Stretch first_entries(uint32_t count)
 {
-    int16_t most = 0;
-    for (uint32_t i = from; i < to; i++)
-        most = MAXIMUM(most, profile[i]);
-    return most;
+    return (Stretch){0, 1, 2, 3, 4, 5, 6, 7} < (int16_t)MINIMUM(count, STRETCH);
+}
+
+static bool exceeds(const int16_t *profile, uint32_t from, uint32_t to, int16_t limit)
+{
+    Stretch over = {0};
+    for (uint32_t i = from; i < to; i += STRETCH)
+        over |= (*(const Stretch *)&profile[i] > limit) & first_entries(to - i);
+    return memcmp(&over, &(Stretch){0}, sizeof over) != 0;
 }
 
 static void add_to_profile(int16_t *profile, uint32_t from, uint32_t to, int16_t amount)
 {
-    for (uint32_t i = from; i < to; i++)
-        profile[i] = (int16_t)(profile[i] + amount);
+    for (uint32_t i = from; i < to; i += STRETCH)
+        *(Stretch *)&profile[i] += amount & first_entries(to - i);
 }
 
 /* Whether its results fit beside those of all that it would overtake. */
@@ -107,6 +118,8 @@ static bool fits(const List *list, uint32_t task)
         return true;
     if (instruction->marks & MARK_LONG)
         return false;
+    if (list->is_roomy)
+        return true;
     for (unsigned i = 0; i < instruction->definition_count; i++) {
         Operand definition = instruction->definitions[i];
         if (!is_virtual(definition))
@@ -117,7 +130,8 @@ static bool fits(const List *list, uint32_t task)
             for (unsigned k = 0; source.kind == definition.kind && source.value && k < source.size; k++)
                 size -= scheduler->units[unit_of(scheduler->mir, source, k)].uses == 1;
         }
-        if (size > 0 && highest(scheduler->profile[bank], list->first, task) + size > (int)list->budget.banks[bank])
+        if (size > 0 &&
+            exceeds(scheduler->profile[bank], list->first, task, (int16_t)((int)list->budget.banks[bank] - size)))
             return false;
     }
     return true;
@@ -180,15 +194,17 @@ static void update_profile(List *list, uint32_t task)
     for (unsigned i = 0; task != list->first && i < instruction->definition_count; i++)
         if (is_virtual(definitions[i]))
             change[bank_of(definitions[i])] += definitions[i].size;
-    for (unsigned i = 0; i < instruction->source_count; i++)
-        for (unsigned j = 0; is_virtual(sources[i]) && j < sources[i].size; j++) {
-            UnitFacts *facts = &scheduler->units[unit_of(scheduler->mir, sources[i], j)];
-            if (--facts->uses)
-                continue;
-            change[bank_of(sources[i])]--;
-            if (facts->last_use > task + 1)
+    for (unsigned i = 0; i < instruction->source_count; i++) {
+        if (!is_virtual(sources[i]))
+            continue;
+        FOR_EACH_UNIT (unit, scheduler->mir, sources[i]) {
+            UnitFacts *facts = &scheduler->units[unit];
+            bool is_last = !--facts->uses;
+            change[bank_of(sources[i])] -= is_last;
+            if (is_last & (facts->last_use > task + 1))
                 add_to_profile(scheduler->profile[bank_of(sources[i])], task, facts->last_use - 1, -1);
         }
+    }
     for (unsigned bank = 0; task != list->first && bank < BANK_COUNT; bank++)
         if (change[bank])
             add_to_profile(scheduler->profile[bank], list->first, task, change[bank]);
@@ -221,7 +237,8 @@ static void issue(List *list, uint32_t task)
     list->now = start + timings[cost][list->generation].issue;
     if (cost == COST_MATRIX)
         list->matrix_free_at = start + matrix_time(list, instruction);
-    update_profile(list, task);
+    if (!list->is_roomy)
+        update_profile(list, task);
     scheduler->tasks[task].is_done = true;
     bit_clear(list->ready, task);
     bit_clear(list->urgent, task);
@@ -235,6 +252,21 @@ static void issue(List *list, uint32_t task)
     }
 }
 
+bool has_latency_to_hide(const Scheduler *scheduler)
+{
+    bool is_pipelined = target_has(scheduler->mir->target, FEATURE_ISSUES_EVERY_CYCLE);
+    unsigned vector_operations = 0;
+    for (uint32_t i = 0; i < scheduler->count; i++) {
+        const Instruction *instruction = scheduler->instructions[i];
+        unsigned cost = describe(instruction->opcode)->cost;
+        vector_operations += is_pipelined && describe(instruction->opcode)->format == FORMAT_VALU;
+        if (cost == COST_MATRIX || (is_memory_access(instruction) && instruction->definition_count) ||
+            vector_operations == FEWEST_INTERLEAVED)
+            return true;
+    }
+    return false;
+}
+
 void order_for_latency(Scheduler *scheduler, Pressure budget)
 {
     uint32_t words = scheduler->count / 64 + 1;
@@ -245,6 +277,9 @@ void order_for_latency(Scheduler *scheduler, Pressure budget)
         .ready = NEW_ZEROS(scheduler->mir->scratch, uint64_t, words),
         .urgent = NEW_ZEROS(scheduler->mir->scratch, uint64_t, words),
     };
+    list.is_roomy = true;
+    for (unsigned bank = 0; bank < BANK_COUNT; bank++)
+        list.is_roomy &= scheduler->at_worst.banks[bank] <= budget.banks[bank];
     prepare_tasks(&list);
     for (uint32_t done = 0; done < scheduler->count; done++) {
         uint32_t task = choose_urgent(&list);

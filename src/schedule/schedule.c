@@ -13,9 +13,7 @@ static void enter_block(Scheduler *scheduler, BlockId id)
     const InstructionList *list = &mir_block(scheduler->mir, id)->instructions;
     scheduler->instructions = list->items;
     scheduler->count = list->count - 1;
-    list_live_out(scheduler->mir, &scheduler->liveness, id, scheduler->stamps, &scheduler->live_out);
-    FOR_EACH (unit, &scheduler->live_out)
-        scheduler->stamps[*unit] = 0;
+    scheduler->block = id;
 }
 
 static void exchange_orders(Scheduler *scheduler)
@@ -54,20 +52,12 @@ static Pressure lower_pressure(Scheduler *scheduler, unsigned free_registers)
         before.banks[BANK_VECTOR] + before.banks[BANK_ACCUMULATOR])
         return after;
     exchange_orders(scheduler);
-    return before;
+    return measure_pressure(scheduler);
 }
 
-static Pressure settle_occupancy(Scheduler *scheduler, const RegisterBudget *budget)
+/* What may be used for hiding latency, in a function that needs so much anyway. */
+static Pressure allowance(const MirFunction *mir, const RegisterBudget *budget, Pressure most)
 {
-    MirFunction *mir = scheduler->mir;
-    Pressure most = {0};
-    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
-        enter_block(scheduler, id);
-        Pressure pressure = lower_pressure(scheduler, end_of_step(mir, budget, vector_registers(mir, most)));
-        for (unsigned bank = 0; bank < BANK_COUNT; bank++)
-            most.banks[bank] = MAXIMUM(most.banks[bank], pressure.banks[bank]);
-    }
-    mir->scalar_pressure = most.banks[BANK_SCALAR];
     unsigned step = end_of_step(mir, budget, vector_registers(mir, most));
     /* Where the callee saves registers, using more is not free. */
     if (mir->source->signature->convention == CONVENTION_C)
@@ -86,30 +76,53 @@ static Scheduler make_scheduler(MirFunction *mir)
         longest = MAXIMUM(longest, block->instructions.count);
     Scheduler scheduler = {
         .mir = mir,
-        .liveness = find_liveness(mir, 1u << OPERAND_SGPR | 1u << OPERAND_VGPR | 1u << OPERAND_AGPR),
-        .stamps = NEW_ZEROS(scratch, uint32_t, mir->units.count),
+
         .units = NEW_ZEROS(scratch, UnitFacts, mir->units.count),
         .tasks = NEW_ARRAY(scratch, Task, longest),
         .order = NEW_ARRAY(scratch, Instruction *, longest),
     };
     for (unsigned bank = 0; bank < BANK_COUNT; bank++)
-        scheduler.profile[bank] = NEW_ARRAY(scratch, int16_t, longest);
+        scheduler.profile[bank] = NEW_ZEROS(scratch, int16_t, longest + 8);
     VECTOR_RESERVE(scratch, &scheduler.dependences, 2 * (size_t)longest);
     return scheduler;
 }
 
+/* Needs the block measured. */
+static void hide_latency(Scheduler *scheduler, Pressure allowed)
+{
+    if (scheduler->count < SHORTEST_SCHEDULED || !has_latency_to_hide(scheduler))
+        return;
+    find_dependences(scheduler);
+    order_for_latency(scheduler, allowed);
+    exchange_orders(scheduler);
+}
+
 void schedule_instructions(MirFunction *mir)
 {
+    mir->liveness = find_liveness(mir, REGISTER_KINDS, mir->arena);
     Scheduler scheduler = make_scheduler(mir);
     RegisterBudget budget = register_budget(mir);
-    Pressure allowed = settle_occupancy(&scheduler, &budget);
+    Pressure most = {0}, allowed = allowance(mir, &budget, most);
+    unsigned free_registers = end_of_step(mir, &budget, 1);
+    /* Most functions reach the best occupancy, and each of their blocks is measured once. */
+    BlockId first_undone = mir->blocks.count;
     for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
-        if (mir_block(mir, id)->instructions.count <= SHORTEST_SCHEDULED)
-            continue;
+        enter_block(&scheduler, id);
+        Pressure pressure = lower_pressure(&scheduler, free_registers);
+        for (unsigned bank = 0; bank < BANK_COUNT; bank++)
+            most.banks[bank] = MAXIMUM(most.banks[bank], pressure.banks[bank]);
+        if (vector_registers(mir, most) > free_registers || most.banks[BANK_ACCUMULATOR]) {
+            free_registers = end_of_step(mir, &budget, vector_registers(mir, most));
+            first_undone = MINIMUM(first_undone, id);
+        }
+        if (id < first_undone)
+            hide_latency(&scheduler, allowed);
+    }
+    mir->scalar_pressure = most.banks[BANK_SCALAR];
+    allowed = allowance(mir, &budget, most);
+    for (BlockId id = first_undone; id < mir->blocks.count; id++) {
         enter_block(&scheduler, id);
         measure_pressure(&scheduler);
-        find_dependences(&scheduler);
-        order_for_latency(&scheduler, allowed);
-        exchange_orders(&scheduler);
+        hide_latency(&scheduler, allowed);
     }
 }

@@ -41,15 +41,14 @@ typedef struct {
 
 typedef struct {
     MirFunction *mir;
-    Liveness liveness;
-    uint32_t *stamps;
-    IndexVector live_out;
+    BlockId block;
     UnitFacts *units;
     uint32_t epoch;
 
     Instruction **instructions;
     uint32_t count;               /* without the terminator, which stays last */
     int16_t *profile[BANK_COUNT]; /* the registers needed at each instruction, up to INT16_MAX */
+    Pressure at_worst;            /* in any order */
     Task *tasks;
     VECTOR(Dependence) dependences;
     Instruction **order; /* the new one */
@@ -77,4 +76,5 @@ void order_for_pressure(Scheduler *scheduler);
 void find_dependences(Scheduler *scheduler);
 
 /* latency.c */
+bool has_latency_to_hide(const Scheduler *scheduler);
 void order_for_latency(Scheduler *scheduler, Pressure budget);
