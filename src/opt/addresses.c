@@ -24,6 +24,8 @@ typedef struct {
     Value root;
     BlockId home; /* where the root is known to be an address */
     int64_t root_constant;
+    Value near_base; /* the last one made, so far from the root */
+    int64_t near_distance;
 } Family;
 
 typedef struct {
@@ -33,11 +35,18 @@ typedef struct {
 } Member;
 
 typedef struct {
+    Value base;
+    AddressSpace space;
+    Member member;
+} RecentBase;
+
+typedef struct {
     Function *function;
     Simplifier *simplifier;
     VECTOR(Family) families;
     VECTOR(Member) members;
     IntegerMap family_numbers;
+    RecentBase recent[16];
     Reach reaches[SCALAR_LOADS + 1];
 } Shaper;
 
@@ -78,40 +87,56 @@ static bool is_within(Reach reach, int64_t offset)
     return offset >= reach.lowest && offset < reach.lowest + reach.span;
 }
 
+/* The family of an address, and its constant there. */
+static Member find_family(Shaper *shaper, Value address, AddressSpace space)
+{
+    Arena *scratch = shaper->function->scratch;
+    Sum sum;
+    find_sum(shaper->simplifier, address, OPEN_EVERYTHING, &sum);
+    uint32_t *number = integer_map_slot(scratch, &shaper->family_numbers, hash_terms(&sum) << 4 | space);
+    const Family *known = *number ? &shaper->families.items[*number - 1] : NULL;
+    if (!known || !has_terms(&sum, known->terms, known->term_count)) {
+        const Term *terms = arena_copy(scratch, sum.terms, sum.count * sizeof *sum.terms);
+        VECTOR_PUSH(scratch, &shaper->families, (Family){terms, sum.count, .lowest = INT64_MAX, .highest = INT64_MIN});
+        *number = shaper->families.count;
+    }
+    return (Member){0, *number - 1, (int64_t)sum.constant};
+}
+
 static void add_member(Shaper *shaper, Value access)
 {
     Function *function = shaper->function;
-    Value address = operand(function, access, 0);
-    Sum sum;
-    find_sum(shaper->simplifier, address, OPEN_EVERYTHING, &sum);
-    int64_t number = sign_extend(sum.constant, type_bits(type_of(function, address)));
-    if (number > INT32_MAX || number < INT32_MIN)
-        return;
+    Address address = split_address(function, operand(function, access, 0));
     AddressSpace space = node_at(function, access)->access.space;
-    uint64_t key = hash_terms(&sum) << 4 | (is_global_space(space) ? SPACE_GLOBAL : space);
-    uint32_t *slot = integer_map_slot(function->scratch, &shaper->family_numbers, key);
-    if (!*slot ||
-        !has_terms(&sum, shaper->families.items[*slot - 1].terms, shaper->families.items[*slot - 1].term_count)) {
-        const Term *terms = arena_copy(function->scratch, sum.terms, sum.count * sizeof *sum.terms);
-        VECTOR_PUSH(function->scratch, &shaper->families, (Family){terms, sum.count, number, number, 0, 0, 0});
-        *slot = shaper->families.count;
-    }
-    Family *family = &shaper->families.items[*slot - 1];
-    family->lowest = MINIMUM(family->lowest, number);
-    family->highest = MAXIMUM(family->highest, number);
-    VECTOR_PUSH(function->scratch, &shaper->members, (Member){access, *slot - 1, number});
+    space = is_global_space(space) ? SPACE_GLOBAL : space;
+    RecentBase *recent = &shaper->recent[address.base % COUNT_OF(shaper->recent)];
+    if (recent->base != address.base || recent->space != space)
+        *recent = (RecentBase){address.base, space, find_family(shaper, address.base, space)};
+    uint64_t number = (uint64_t)recent->member.constant + (uint64_t)address.offset;
+    Member member = {access, recent->member.family, sign_extend(number, type_bits(type_of(function, address.base)))};
+    if (member.constant > INT32_MAX || member.constant < INT32_MIN)
+        return;
+    Family *family = &shaper->families.items[member.family];
+    family->lowest = MINIMUM(family->lowest, member.constant);
+    family->highest = MAXIMUM(family->highest, member.constant);
+    VECTOR_PUSH(function->scratch, &shaper->members, member);
 }
 
+/* Sums of addresses have nothing to simplify, and equal ones are shared later. */
 static Value emit_add(Shaper *shaper, Value a, Value b, unsigned flags)
 {
-    return a ? emit_node(shaper->simplifier, (NodeHead){IR_ADD, flags, type_of(shaper->function, a), {0}}, VALUES(a, b))
-             : b;
+    NodeHead head = {IR_ADD, flags, type_of(shaper->function, b), {0}};
+    return a ? build_node(&shaper->simplifier->builder, head, VALUES(a, b)) : b;
 }
 
 static Value emit_offset(Shaper *shaper, Value base, int64_t offset, unsigned flags)
 {
-    return offset ? emit_add(shaper, base, constant(shaper->function, type_of(shaper->function, base), offset), flags)
-                  : base;
+    Function *function = shaper->function;
+    Address address = split_address(function, base);
+    Value total = constant(function, type_of(function, base), (uint64_t)address.offset + (uint64_t)offset);
+    if (!offset || is_constant_equal(function, address.base, 0))
+        return offset ? total : base;
+    return emit_add(shaper, address.base, total, address.offset ? flags & node_at(function, base)->flags : flags);
 }
 
 /* The low half of an i64, computed in 32 bits as far as that is simple. */
@@ -119,6 +144,8 @@ static Value emit_low_half(Shaper *shaper, Value value, unsigned depth)
 {
     Function *function = shaper->function;
     unsigned operation = operation_of(function, value);
+    if (operation == IR_ZEXT)
+        return operand(function, value, 0);
     if (operation != IR_MUL || depth == DEEPEST_NARROWING)
         return EMIT(shaper->simplifier, IR_EXTRACT, TYPE_I32, value);
     Value a = emit_low_half(shaper, operand(function, value, 0), depth + 1);
@@ -129,6 +156,8 @@ static Value emit_scaled(Shaper *shaper, Value value, uint64_t scale)
 {
     Function *function = shaper->function;
     Type type = type_of(function, value);
+    if (scale == 1)
+        return value;
     if (is_power_of_two(scale))
         return EMIT(shaper->simplifier, IR_SHL, type, value, constant(function, TYPE_I32, trailing_zeros(scale)));
     return EMIT(shaper->simplifier, IR_MUL, type, value, constant(function, type, scale));
@@ -232,12 +261,13 @@ static void make_root(Shaper *shaper, const Member *member, Reach reach)
         if (outer.offset < 0 || !(node_at(function, address)->flags & promise))
             root = address, removed = 0;
     } else {
-        if (is_within(reach, member->constant))
+        if (member->constant != outer.offset && is_within(reach, member->constant))
             root = remove_constants(shaper->simplifier, root, &removed);
         Value split = is_global_space(space) ? split_by_uniformity(shaper, root, 0) : 0;
         root = split ? split : order_addends(shaper, root);
     }
     family->root = root;
+    family->near_base = 0;
     family->home = shaper->simplifier->builder.block;
     family->root_constant = member->constant - sign_extend(removed, type_bits(type_of(function, root)));
 }
@@ -253,19 +283,24 @@ static bool has_usable_root(const Function *function, const Family *family, Bloc
 static Value address_by_nearer_base(Shaper *shaper, const Member *member, Reach reach)
 {
     Function *function = shaper->function;
-    const Family *family = &shaper->families.items[member->family];
+    Family *family = &shaper->families.items[member->family];
     int64_t offset = member->constant - family->root_constant, first = family->lowest - family->root_constant;
     if (is_within(reach, first))
         first = reach.lowest;
     int64_t distance = offset - (offset - first) % reach.span;
     if (family->highest - family->root_constant - distance >= reach.lowest + reach.span)
         distance -= reach.lowest;
+    BlockId block = shaper->simplifier->builder.block, home = node_at(function, family->near_base)->block;
+    if (home && distance == family->near_distance && is_visible_from(function, home, block))
+        return emit_offset(shaper, family->near_base, offset - distance, 0);
     Type type = type_of(function, family->root);
     Value base = type == TYPE_I64 ? split_by_uniformity(shaper, family->root, distance) : 0;
     if (!base && (family->lowest == family->highest || reach.span == 1))
         return emit_offset(shaper, family->root, offset, 0);
     if (!base)
         base = EMIT(shaper->simplifier, IR_OPAQUE, type, emit_offset(shaper, family->root, distance, 0));
+    family->near_base = base;
+    family->near_distance = distance;
     return emit_offset(shaper, base, offset - distance, 0);
 }
 
@@ -319,5 +354,4 @@ void shape_addresses(Function *function)
     FOR_EACH (member, &shaper.members)
         if (node_at(function, member->access)->block)
             shape_member(&shaper, member);
-    remove_dead_code(function);
 }

@@ -179,6 +179,7 @@ static bool flatten_branch(Function *function, BlockId head)
 
 void flatten_branches(Function *function)
 {
+
     for (BlockId block = function->blocks.count - 1; block >= ENTRY_BLOCK; block--)
         while (flatten_branch(function, block))
             continue;

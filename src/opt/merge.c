@@ -454,6 +454,11 @@ static void merge_neighbours(Merger *merger, const Keyed *group, const Keyed *gr
         const Keyed *end = first + MINIMUM(group_end - first, MOST_MEMBERS);
         if (!access->value)
             continue;
+        bool is_alone = first + 1 == end ||
+                        access_at(merger, first[1].index)->address.offset > access->address.offset + access->size;
+        if (is_alone && !access->is_scalar &&
+            1u << access->access.alignment_log2 >= MINIMUM(access->size, access->access.space == SPACE_LDS ? 16 : 1))
+            continue;
         Run run;
         start_run(merger, &run, first->index);
         if (access->is_scalar && align_to_word(merger, &run))
@@ -532,23 +537,23 @@ static void pair_accesses(Merger *merger, const Keyed *group, const Keyed *group
     }
 }
 
-/* Gives whether the block has LDS accesses. */
+/* Gives whether the block may have LDS accesses to pair. */
 static bool merge_in_block(Merger *merger, BlockId block, bool makes_pairs)
 {
     collect_accesses(merger, block);
-    bool has_lds = false;
+    bool has_pairs = false;
     const Keyed *sorted = merger->sorted.items;
     for (uint32_t first = 0, end = 0; first < merger->sorted.count; first = end) {
         while (end < merger->sorted.count && sorted[end].key >> OFFSET_BITS == sorted[first].key >> OFFSET_BITS)
             end++;
         bool is_lds = access_at(merger, sorted[first].index)->access.space == SPACE_LDS;
-        has_lds |= is_lds;
+        has_pairs |= is_lds && (end - first > 1 || access_at(merger, sorted[first].index)->size >= 8);
         if (!makes_pairs)
             merge_neighbours(merger, sorted + first, sorted + end);
         else if (is_lds)
             pair_accesses(merger, sorted + first, sorted + end);
     }
-    return has_lds;
+    return has_pairs;
 }
 
 static uint32_t size_of_arguments(const Function *function)

@@ -54,12 +54,13 @@ typedef struct {
     bool sinks_launch_loads;
 } Sinking;
 
-static void note_use(Sinking *sinking, Value value, BlockId block)
+static inline void note_use(Sinking *sinking, Value value, BlockId block)
 {
     BlockId *latest = &sinking->latest[value], home = node_at(sinking->function, value)->block;
-    if (*latest == block || *latest == home)
-        return;
-    *latest = !*latest || block == home ? block : common_dominator(sinking->function, *latest, block);
+    if (block == home || !*latest)
+        *latest = block;
+    else if (home && *latest != block && *latest != home)
+        *latest = common_dominator(sinking->function, *latest, block);
 }
 
 static void note_phi_uses(Sinking *sinking, BlockId block)
@@ -107,8 +108,7 @@ static void sink_value(Sinking *sinking, Value value)
 {
     Function *function = sinking->function;
     const Node *node = node_at(function, value);
-    if (!sinking->latest[value] || sinking->latest[value] == node->block)
-        return;
+
     if (!is_movable(node) && !(sinking->sinks_launch_loads && loads_launch_value(function, value)))
         return;
     BlockId place = place_to_sink(sinking, value);
@@ -137,7 +137,8 @@ void sink_values(Function *function)
         FOR_EACH_VALUE_BACKWARD (value, function, block) {
             if (operation_of(function, value) == IR_PHI)
                 break;
-            sink_value(&sinking, value);
+            if (sinking.latest[value] && sinking.latest[value] != block)
+                sink_value(&sinking, value);
             const Node *node = node_at(function, value);
             for (uint32_t i = 0; i < node->operand_count; i++)
                 note_use(&sinking, operand(function, value, i), node->block);
@@ -185,16 +186,17 @@ static bool takes_no_register(const Hoisting *hoisting, Value value)
     }
 }
 
-static void hoist_value(Hoisting *hoisting, Value value)
+/* Gives whether it moved the value. */
+static bool hoist_value(Hoisting *hoisting, Value value)
 {
     Function *function = hoisting->function;
     const Node *node = node_at(function, value);
     /* A uniform condition is cheaper to test again than to keep. */
     if (!is_movable(node) || (node->type == TYPE_I1 && !node->is_divergent))
-        return;
+        return false;
     BlockId loop = outermost_invariant_loop(function, value), nest = loop;
     if (!loop)
-        return;
+        return false;
     while (block_at(function, nest)->place.outer_loop)
         nest = block_at(function, nest)->place.outer_loop;
     bool is_vector = node->is_divergent && node->type != TYPE_I1;
@@ -203,10 +205,19 @@ static void hoist_value(Hoisting *hoisting, Value value)
                      ? 0
                      : (int)register_count(node->type) - (int)registers_freed_by(function, value);
     if (growth > 0 && *added + growth > (is_vector ? MOST_HOISTED_VGPRS : MOST_HOISTED_SGPRS))
-        return;
+        return false;
     *added += growth;
     BlockId preheader = block_at(function, loop)->place.dominator;
     move_value(function, value, preheader, block_at(function, preheader)->last);
+    return true;
+}
+
+static bool has_replaced_operand(const Function *function, Node *node)
+{
+    for (uint32_t i = 0; i < node->operand_count; i++)
+        if (operation_of(function, operand_slots(node)[i]) == IR_FORWARD)
+            return true;
+    return false;
 }
 
 void hoist_invariants(Function *function)
@@ -221,10 +232,10 @@ void hoist_invariants(Function *function)
     FOR_EACH_BLOCK (block, function) {
         bool is_in_loop = block_at(function, block)->place.loop != 0;
         FOR_EACH_VALUE (value, function, block) {
-            if (is_in_loop)
-                hoist_value(&hoisting, value);
-            simplify_value(simplifier, value);
+            bool is_fresh =
+                value >= function->first_unsimplified || has_replaced_operand(function, node_at(function, value));
+            if ((is_in_loop && hoist_value(&hoisting, value)) || is_fresh)
+                simplify_value(simplifier, value);
         }
     }
-    remove_dead_code(function);
 }

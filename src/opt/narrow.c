@@ -13,7 +13,7 @@ typedef struct {
     Function *function;
     Simplifier *simplifier;
     uint8_t *needed; /* a bit for each of a value's first registers */
-    IndexVector wide_values, whole_values, phis;
+    IndexVector wide_values, phis;
 } Narrowing;
 
 static bool keeps_halves_apart(const Function *function, Value value)
@@ -36,13 +36,6 @@ static bool keeps_halves_apart(const Function *function, Value value)
     }
 }
 
-static void need(Narrowing *narrowing, Value value, unsigned registers)
-{
-    if (registers & ~narrowing->needed[value] & HIGH_HALF && keeps_halves_apart(narrowing->function, value))
-        VECTOR_PUSH(narrowing->function->scratch, &narrowing->whole_values, value);
-    narrowing->needed[value] |= registers;
-}
-
 static void note_uses(Narrowing *narrowing, Value user)
 {
     Function *function = narrowing->function;
@@ -50,12 +43,12 @@ static void note_uses(Narrowing *narrowing, Value user)
     unsigned registers = ALL_REGISTERS;
     if (node->operation == IR_EXTRACT && node->immediate < 8)
         registers = low_mask(register_count(node->type)) << node->immediate;
-    else if (keeps_halves_apart(function, user))
+    else if (node->type == TYPE_I64 && keeps_halves_apart(function, user))
         registers = LOW_HALF;
     if (registers != ALL_REGISTERS || node->operation == IR_LOAD)
         VECTOR_PUSH(function->scratch, &narrowing->wide_values, user);
     for (uint32_t i = 0; i < node->operand_count; i++)
-        need(narrowing, operand(function, user, i), registers);
+        narrowing->needed[operand(function, user, i)] |= registers;
 }
 
 static void find_needs(Narrowing *narrowing)
@@ -64,10 +57,19 @@ static void find_needs(Narrowing *narrowing)
     FOR_EACH_BLOCK (block, function)
         FOR_EACH_VALUE (value, function, block)
             note_uses(narrowing, value);
-    while (narrowing->whole_values.count) {
-        Value whole = narrowing->whole_values.items[--narrowing->whole_values.count];
-        for (uint32_t i = 0; i < node_at(function, whole)->operand_count; i++)
-            need(narrowing, operand(function, whole, i), ALL_REGISTERS);
+    IndexVector pending = {0};
+    FOR_EACH (value, &narrowing->wide_values)
+        if (narrowing->needed[*value] & HIGH_HALF)
+            VECTOR_PUSH(function->scratch, &pending, *value);
+    while (pending.count) {
+        Value whole = pending.items[--pending.count];
+        uint32_t count = keeps_halves_apart(function, whole) ? node_at(function, whole)->operand_count : 0;
+        for (uint32_t i = 0; i < count; i++) {
+            Value source = operand(function, whole, i);
+            if (!(narrowing->needed[source] & HIGH_HALF))
+                VECTOR_PUSH(function->scratch, &pending, source);
+            narrowing->needed[source] = ALL_REGISTERS;
+        }
     }
 }
 
@@ -149,10 +151,10 @@ static void narrow_load(Narrowing *narrowing, Value load)
 static void narrow_value(Narrowing *narrowing, Value value)
 {
     Function *function = narrowing->function;
-    if (!node_at(function, value)->block)
+    unsigned operation = operation_of(function, value);
+    if (!node_at(function, value)->block || (narrowing->needed[value] == ALL_REGISTERS && operation != IR_EXTRACT))
         return;
     narrowing->simplifier->builder = builder_before(function, value);
-    unsigned operation = operation_of(function, value);
     if (operation == IR_LOAD) {
         narrow_load(narrowing, value);
     } else if (operation == IR_EXTRACT) {
