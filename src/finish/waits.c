@@ -47,7 +47,8 @@ typedef enum {
 enum {
     NO_WAIT = 0xff,
     LOOK_AHEAD = 8,                 /* instructions whose waits are taken along with one that is needed anyway */
-    REGISTER_FILLED_LDS = 200,      /* stands for the LDS that loads write */
+    FIRST_LDS_REGION = 192, /* numbers that no register has stand for the LDS that loads write */
+LDS_REGIONS = 32,
 };
 
 typedef union {
@@ -193,11 +194,16 @@ static bool fills_lds(const Instruction *instruction)
     return description->flags & FILLS_LDS || (description->format == FORMAT_BUFFER && instruction->control.memory.to_lds);
 }
 
+static Operand lds_region(unsigned alias_class)
+{
+    return alias_class ? physical_operand(FIRST_LDS_REGION + alias_class % LDS_REGIONS, 1) : physical_operand(FIRST_LDS_REGION, LDS_REGIONS);
+}
+
 static void wait_for_memory(Waiter *waiter, Wait *wait, const Instruction *instruction)
 {
     const Description *description = describe(instruction->opcode);
     if ((description->format == FORMAT_LDS || description->format == FORMAT_FLAT) && description->flags & (LOADS | STORES))
-        wait_for_register(waiter, wait, physical_operand(REGISTER_FILLED_LDS, 1), 0);
+        wait_for_register(waiter, wait, lds_region(instruction->marks & MARK_ALIAS_CLASS), 0);
     if (is_vector_memory(description) && description->flags & STORES && description->format != FORMAT_SCRATCH && !fills_lds(instruction))
         drain(waiter, wait, waiter->scalar_counter, EVENT_CHANGEABLE);
     if (is_vector_memory(description) && (instruction->marks & MARK_ORDERED || is_atomic(description)))
@@ -214,7 +220,7 @@ static void wait_for_fence(Waiter *waiter, Wait *wait, unsigned kinds)
         drain(waiter, wait, waiter->store_counter, EVENT_STORE);
     if (kinds & WAIT_LDS) {
         drain(waiter, wait, COUNTER_LDS, EVENT_LDS | EVENT_MESSAGE);
-        wait_for_register(waiter, wait, physical_operand(REGISTER_FILLED_LDS, 1), 0);
+        wait_for_register(waiter, wait, lds_region(0), 0);
     }
     if (kinds & WAIT_SCALAR_LOADS)
         drain(waiter, wait, waiter->scalar_counter, EVENT_SCALAR);
@@ -402,7 +408,7 @@ static void count_vector_access(Waiter *waiter, const Instruction *instruction)
     if (description->format == FORMAT_FLAT)
         count_result(waiter, COUNTER_LDS, EVENT_FLAT | EVENT_LDS, instruction);
     if (fills_lds(instruction))
-        add_claim(waiter, COUNTER_LOAD, physical_operand(REGISTER_FILLED_LDS, 1), 0);
+        add_claim(waiter, COUNTER_LOAD, lds_region(instruction->marks & MARK_ALIAS_CLASS), 0);
     if (description->flags & STORES && target_has(waiter->target, FEATURE_STORES_READ_LATE))
         count_event(waiter, COUNTER_EXPORT, EVENT_STORE, &instruction->sources[SOURCE_DATA], 1);
 }

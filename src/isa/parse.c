@@ -19,17 +19,19 @@ enum {
     LONG_DPP_ENCODINGS = 1 << ENCODING_LONG_DPP | 1 << ENCODING_LONG_DPP8
 };
 
+enum { LONGEST_MNEMONIC = 64 };
+
 static void start_operand(Parser *parser)
 {
     if (parser->operands++)
-        take(parser->scanner, ',');
+        take_sign(parser->scanner, ',');
 }
 
 static Operand parse_register(Parser *parser, const OperandDescription *description)
 {
     Operand operand = {0};
     if (!take_register(parser->scanner, &operand) && !take_keyword(parser->scanner, "off"))
-        reject(parser->scanner, "a register is missing");
+        reject_line(parser->scanner, "a register is missing");
     if (operand.kind && !operand.size)
         operand.size = operand_size(parser->target, parser->instruction, description);
     return operand;
@@ -42,7 +44,7 @@ static uint32_t narrow_float(Parser *parser, double value, int fraction_bits)
     uint32_t bits = (uint32_t)((exponent + bias - 1) << fraction_bits) +
                     (uint32_t)nearbyint(ldexp(fabs(value), fraction_bits - exponent));
     if (bits >> fraction_bits > 2u * (unsigned)bias)
-        reject(parser->scanner, "a number is out of range");
+        reject_line(parser->scanner, "a number is out of range");
     return bits | (signbit(value) ? 0x8000 : 0);
 }
 
@@ -67,21 +69,21 @@ static Operand parse_constant(Parser *parser, OperandType type, bool is_between_
         is_float ? float_bits(parser, type, value) : (uint64_t)scan_integer(scanner, is_between_bars && !is_literal);
     bool has_32_bits = bits <= UINT32_MAX || bits >= (uint64_t)INT32_MIN;
     if (is_literal)
-        expect(scanner, ')');
+        expect_sign(scanner, ')');
     if (type == HOLDS_F64 && !is_float && !is_wide && has_32_bits &&
         (is_literal || !is_inline_constant(parser->target, type, bits)))
         bits <<= 32;
     if (is_64_bit_type(type))
         return wide_constant_operand(parser->instruction, bits);
     if (is_16_bit_type(type) ? bits > UINT16_MAX && bits < (uint64_t)INT16_MIN : !has_32_bits)
-        reject(scanner, "a number is out of range");
+        reject_line(scanner, "a number is out of range");
     return constant_operand((uint32_t)bits);
 }
 
 static bool starts_number(Scanner scanner)
 {
-    take(&scanner, '-');
-    char character = peek(&scanner);
+    take_sign(&scanner, '-');
+    char character = peek_character(&scanner);
     return (character >= '0' && character <= '9') || character == '(';
 }
 
@@ -93,19 +95,19 @@ static void parse_source(Parser *parser, unsigned index)
     start_operand(parser);
     if (take_prefix(scanner, "sext", '(') && ++parentheses)
         modifiers |= MODIFIER_SIGN_EXTEND;
-    if ((take_prefix(scanner, "neg", '(') && ++parentheses) || (!starts_number(*scanner) && take(scanner, '-')))
+    if ((take_prefix(scanner, "neg", '(') && ++parentheses) || (!starts_number(*scanner) && take_sign(scanner, '-')))
         modifiers |= MODIFIER_NEG;
-    bool has_bars = take(scanner, '|');
+    bool has_bars = take_sign(scanner, '|');
     if (has_bars || (take_prefix(scanner, "abs", '(') && ++parentheses))
         modifiers |= MODIFIER_ABS;
     bool is_number =
-        starts_number(*scanner) || peek(scanner) == '~' || string_starts_with(peek_word(scanner), STRING("lit"));
+        starts_number(*scanner) || peek_character(scanner) == '~' || string_starts_with(peek_word(scanner), STRING("lit"));
     Operand operand =
         is_number ? parse_constant(parser, description->element, has_bars) : parse_register(parser, description);
     if (has_bars)
-        expect(scanner, '|');
+        expect_sign(scanner, '|');
     while (parentheses--)
-        expect(scanner, ')');
+        expect_sign(scanner, ')');
     operand.modifiers |= modifiers;
     parser->instruction->sources[index] = operand;
 }
@@ -119,7 +121,7 @@ static void parse_definition(Parser *parser, unsigned index)
 /* The operands on the rest of the line, or of its first half. */
 static unsigned count_operands(Scanner scanner)
 {
-    unsigned count = peek(&scanner) != 0, depth = 0;
+    unsigned count = peek_character(&scanner) != 0, depth = 0;
     for (const char *next = scanner.next;
          next != scanner.end && !(next[0] == ':' && next + 1 != scanner.end && next[1] == ':'); next++) {
         depth += (*next == '[' || *next == '(') - (*next == ']' || *next == ')');
@@ -161,8 +163,8 @@ static void parse_scalar(Parser *parser)
         start_operand(parser);
         parser->instruction->offset = scan_immediate(parser->scanner, description->immediate);
     }
-    if (description->immediate == IMMEDIATE_BRANCH && peek(parser->scanner) == '.')
-        reject(parser->scanner, "labels are not supported");
+    if (description->immediate == IMMEDIATE_BRANCH && peek_character(parser->scanner) == '.')
+        reject_line(parser->scanner, "labels are not supported");
     parse_alu_operands(parser, description->source_count);
     if (description->immediate && !is_first) {
         start_operand(parser);
@@ -195,13 +197,13 @@ static bool take_list(Parser *parser, const char *name, unsigned width, uint32_t
 {
     if (!take_prefix(parser->scanner, name, ':'))
         return false;
-    expect(parser->scanner, '[');
+    expect_sign(parser->scanner, '[');
     unsigned shift = 0;
     do {
         *bits = (*bits & ~((uint32_t)low_mask(width) << shift)) | scan_field(parser->scanner, width) << shift;
         shift += width;
-    } while (shift < 8 * width && take(parser->scanner, ','));
-    expect(parser->scanner, ']');
+    } while (shift < 8 * width && take_sign(parser->scanner, ','));
+    expect_sign(parser->scanner, ']');
     return true;
 }
 
@@ -273,7 +275,7 @@ static bool take_output_modifier(Parser *parser)
         return take_keyword(scanner, "clamp") && (parser->instruction->clamp = true);
     unsigned factor = scan_field(scanner, 3);
     if (!is_power_of_two(factor) || (divides && factor == 4))
-        reject(scanner, "a number is out of range");
+        reject_line(scanner, "a number is out of range");
     parser->instruction->output_modifier = divides && factor == 2 ? OUTPUT_HALVED : trailing_zeros(factor);
     return true;
 }
@@ -287,7 +289,7 @@ static bool take_dpp_control(Parser *parser, uint32_t *control)
         const char *start = scanner->next;
         if (!target_has(parser->target, named->families) || !take_keyword(scanner, named->name))
             continue;
-        unsigned value = take(scanner, ':') ? scan_field(scanner, 5) : 0;
+        unsigned value = take_sign(scanner, ':') ? scan_field(scanner, 5) : 0;
         *control = named->zero + value;
         if (value >= named->lowest && value <= named->highest)
             return true;
@@ -362,14 +364,14 @@ static int32_t parse_offset(Parser *parser)
     int64_t offset = scan_integer(parser->scanner, false);
     unsigned unit = parser->description->format == FORMAT_SMEM && target_has(parser->target, UP_TO(GFX7)) ? 4 : 1;
     if (offset < INT32_MIN / 4 || offset > INT32_MAX / unit)
-        reject(parser->scanner, obstacle_text(OBSTACLE_OFFSET));
+        reject_line(parser->scanner, obstacle_text(OBSTACLE_OFFSET));
     return (int32_t)offset * (int32_t)unit;
 }
 
 static void parse_scalar_offset(Parser *parser)
 {
     Instruction *instruction = parser->instruction;
-    if (!take(parser->scanner, ','))
+    if (!take_sign(parser->scanner, ','))
         return;
     if (!take_register(parser->scanner, &instruction->sources[SOURCE_SCALAR]))
         instruction->offset = parse_offset(parser);
@@ -407,7 +409,7 @@ static void parse_memory_operands(Parser *parser)
             if (parser->instruction->definition_count)
                 parse_definition(parser, 0);
         } else if (description->sources[source].type != HOLDS_NOTHING &&
-                   (!is_optional || !parser->operands || peek(parser->scanner) == ',')) {
+                   (!is_optional || !parser->operands || peek_character(parser->scanner) == ',')) {
             parse_source(parser, source);
         }
     }
@@ -459,12 +461,12 @@ static void parse_memory(Parser *parser)
         parse_scalar_offset(parser);
     instruction->control.memory.format = parser->description->format == FORMAT_TYPED_BUFFER;
     do
-        take(parser->scanner, ',');
+        take_sign(parser->scanner, ',');
     while (take_memory_option(parser));
     if (!is_atomic(parser->description) || parser->description->format == FORMAT_LDS)
         return;
     if ((instruction->control.bits & CACHE_GLC) != instruction->definition_count)
-        reject(parser->scanner, "an atomic's cache bits must say whether it returns a value");
+        reject_line(parser->scanner, "an atomic's cache bits must say whether it returns a value");
     instruction->control.bits &= ~CACHE_GLC;
 }
 
@@ -506,7 +508,7 @@ static Parser start_instruction(Scanner *scanner, Instruction *instruction, Opco
 {
     const Description *description = describe(opcode);
     if (!opcode)
-        reject(scanner, "the instruction is not known");
+        reject_line(scanner, "the instruction is not known");
     *instruction = (Instruction){.opcode = opcode,
                                  .definition_count = description->definition_count,
                                  .source_count = description->source_count,
@@ -526,13 +528,18 @@ static void choose_encoding(Parser *parser)
     if (legality.obstacle == OBSTACLE_UNEQUAL_HALVES && !target_has(parser->target, GFX125))
         legality.encodings = 1 << ENCODING_LONG;
     if (!(legality.encodings & parser->allowed))
-        reject(parser->scanner, obstacle_text(legality.encodings ? OBSTACLE_NO_SUCH_INSTRUCTION : legality.obstacle));
+        reject_line(parser->scanner, obstacle_text(legality.encodings ? OBSTACLE_NO_SUCH_INSTRUCTION : legality.obstacle));
     instruction->encoding = trailing_zeros(legality.encodings & parser->allowed);
 }
 
 static void parse_single(Scanner *scanner, Instruction *instruction)
 {
-    String mnemonic = take_word(scanner);
+    char letters[LONGEST_MNEMONIC];
+String mnemonic = take_word(scanner);
+mnemonic.length = MINIMUM(mnemonic.length, sizeof letters);
+for (size_t i = 0; i < mnemonic.length; i++)
+letters[i] = (char)(mnemonic.bytes[i] == '_' ? '_' : mnemonic.bytes[i] | 0x20); /* in lower case */
+mnemonic.bytes = letters;
     EncodingSet allowed = take_encoding_suffix(&mnemonic);
     Parser parser = start_instruction(scanner, instruction, find_opcode(scanner, mnemonic));
     parser.allowed = allowed;
@@ -547,7 +554,7 @@ static void parse_single(Scanner *scanner, Instruction *instruction)
 
 static void parse_dual_half(Scanner *scanner, Instruction *half, uint32_t needed_property)
 {
-    char mnemonic[48] = "v_";
+    char mnemonic[LONGEST_MNEMONIC] = "v_";
     String word = take_word(scanner), prefix = STRING("v_dual_");
     size_t length = string_starts_with(word, prefix) ? MINIMUM(word.length - prefix.length, sizeof mnemonic - 3) : 0;
     memcpy(mnemonic + 2, word.bytes + word.length - length, length);
@@ -555,17 +562,17 @@ static void parse_dual_half(Scanner *scanner, Instruction *half, uint32_t needed
     parse_alu_operands(&parser, parser.description->source_count);
     if (!(parser.form->properties & needed_property) ||
         !(legal_encodings(scanner->target, half).encodings & 1 << ENCODING_PLAIN))
-        reject(scanner, "this cannot be half of a dual-issue pair");
+        reject_line(scanner, "this cannot be half of a dual-issue pair");
 }
 
 static void parse_dual(Scanner *scanner, Instruction pair[2])
 {
     parse_dual_half(scanner, &pair[0], FORM_DUAL_FIRST);
-    expect(scanner, ':');
-    expect(scanner, ':');
+    expect_sign(scanner, ':');
+    expect_sign(scanner, ':');
     parse_dual_half(scanner, &pair[1], FORM_DUAL_SECOND);
     if (!can_issue_together(scanner->target, pair, false))
-        reject(scanner, "the operands of the dual-issue pair conflict");
+        reject_line(scanner, "the operands of the dual-issue pair conflict");
     pair[0].encoding = ENCODING_DUAL;
     pair[1].encoding = ENCODING_SECOND_HALF;
 }
@@ -577,7 +584,7 @@ unsigned parse_instruction(const Target *target, String line, Instruction parsed
     bool is_dual = string_starts_with(peek_word(&scanner), STRING("v_dual_"));
     *symbol = (String){0};
     (is_dual ? parse_dual : parse_single)(&scanner, parsed);
-    if (peek(&scanner))
-        reject(&scanner, "an operand or a modifier is not understood");
+    if (peek_character(&scanner))
+        reject_line(&scanner, "an operand or a modifier is not understood");
     return 1 + is_dual;
 }

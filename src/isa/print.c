@@ -372,7 +372,7 @@ static void print_vector(Printer *printer)
     const Instruction *instruction = printer->instruction;
     bool has_choice = (printer->form->properties & (FORM_PLAIN | FORM_LONG)) == (FORM_PLAIN | FORM_LONG);
     if (instruction->encoding < COUNT_OF(suffixes) &&
-        (instruction->encoding > ENCODING_LONG || (has_choice && printer->description->source_count)))
+        (instruction->encoding > ENCODING_LONG || (has_choice && (printer->description->source_count || instruction->encoding))))
         buffer_text(printer->text, suffixes[instruction->encoding]);
     print_alu_operands(printer, printer->description->source_count);
     /* A listing of virtual registers has no encodings yet, and shows everything. */

@@ -2,7 +2,7 @@
 
 enum { DEEPEST_EXPRESSION = 64, LONGEST_QUOTE = 200 };
 
-void reject(const Scanner *scanner, const char *problem)
+void reject_line(const Scanner *scanner, const char *problem)
 {
     fail(scanner->failure, scanner->location, "in inline assembly for %s, %s: %.*s", scanner->target->name, problem,
          (int)MINIMUM(scanner->line.length, LONGEST_QUOTE), scanner->line.bytes);
@@ -27,11 +27,11 @@ static void skip_comment(Scanner *scanner)
 {
     for (scanner->next += 2; character_at(scanner, 0) != '*' || character_at(scanner, 1) != '/'; scanner->next++)
         if (scanner->next == scanner->end)
-            reject(scanner, "a comment does not end");
+            reject_line(scanner, "a comment does not end");
     scanner->next += 2;
 }
 
-char peek(Scanner *scanner)
+char peek_character(Scanner *scanner)
 {
     while (scanner->next != scanner->end) {
         if ((uint8_t)*scanner->next <= ' ')
@@ -44,25 +44,25 @@ char peek(Scanner *scanner)
     return 0;
 }
 
-bool take(Scanner *scanner, char character)
+bool take_sign(Scanner *scanner, char character)
 {
-    bool is_there = peek(scanner) == character;
+    bool is_there = peek_character(scanner) == character;
     scanner->next += is_there;
     return is_there;
 }
 
-void expect(Scanner *scanner, char character)
+void expect_sign(Scanner *scanner, char character)
 {
     char problem[] = "'?' is missing";
     problem[1] = character;
-    if (!take(scanner, character))
-        reject(scanner, problem);
+    if (!take_sign(scanner, character))
+        reject_line(scanner, problem);
 }
 
 String peek_word(Scanner *scanner)
 {
     size_t length = 0;
-    if (!is_digit(peek(scanner)))
+    if (!is_digit(peek_character(scanner)))
         while (is_word_character(character_at(scanner, length)))
             length++;
     return (String){scanner->next, length};
@@ -77,13 +77,13 @@ String take_word(Scanner *scanner)
 
 bool take_keyword(Scanner *scanner, const char *word)
 {
-    return peek(scanner) == *word && string_is(peek_word(scanner), word) && take_word(scanner).length;
+    return peek_character(scanner) == *word && string_is(peek_word(scanner), word) && take_word(scanner).length;
 }
 
 bool take_prefix(Scanner *scanner, const char *word, char follower)
 {
     const char *start = scanner->next;
-    if (take_keyword(scanner, word) && take(scanner, follower))
+    if (take_keyword(scanner, word) && take_sign(scanner, follower))
         return true;
     scanner->next = start;
     return false;
@@ -96,7 +96,7 @@ static uint64_t scan_digits(Scanner *scanner, unsigned base)
         unsigned worth = is_digit(digit) ? (unsigned)digit - '0' : (unsigned)(digit | 0x20) - 'a' + 10;
         if (worth >= base || __builtin_mul_overflow(value, base, &value) ||
             __builtin_add_overflow(value, worth, &value))
-            reject(scanner, "a number is malformed or too large");
+            reject_line(scanner, "a number is malformed or too large");
     }
     return value;
 }
@@ -104,22 +104,22 @@ static uint64_t scan_digits(Scanner *scanner, unsigned base)
 static int64_t scan_term(Scanner *scanner)
 {
     if (++scanner->depth > DEEPEST_EXPRESSION)
-        reject(scanner, "an expression is nested too deeply");
+        reject_line(scanner, "an expression is nested too deeply");
     uint64_t value;
-    if (take(scanner, '-')) {
+    if (take_sign(scanner, '-')) {
         value = -(uint64_t)scan_term(scanner);
-    } else if (take(scanner, '~')) {
+    } else if (take_sign(scanner, '~')) {
         value = ~(uint64_t)scan_term(scanner);
-    } else if (take(scanner, '(')) {
+    } else if (take_sign(scanner, '(')) {
         value = (uint64_t)scan_integer(scanner, false);
-        expect(scanner, ')');
-    } else if (is_digit(peek(scanner))) {
+        expect_sign(scanner, ')');
+    } else if (is_digit(peek_character(scanner))) {
         char letter = (char)(character_at(scanner, 1) | 0x20);
         unsigned base = *scanner->next != '0' ? 10 : letter == 'x' ? 16 : letter == 'b' ? 2 : 8;
         scanner->next += base == 16 || base == 2 ? 2 : 0;
         value = scan_digits(scanner, base);
     } else {
-        reject(scanner, "a register or a number is missing (symbols are not supported)");
+        reject_line(scanner, "a register or a number is missing (symbols are not supported)");
     }
     scanner->depth--;
     return (int64_t)value;
@@ -128,7 +128,7 @@ static int64_t scan_term(Scanner *scanner)
 static int64_t operate(Scanner *scanner, char operator, int64_t left, int64_t right)
 {
     if (operator== '/' && right <= 0)
-        reject(scanner, "a divisor is not positive");
+        reject_line(scanner, "a divisor is not positive");
     switch (operator) {
     case '+': return (int64_t)((uint64_t)left + (uint64_t)right);
     case '-': return (int64_t)((uint64_t)left - (uint64_t)right);
@@ -149,10 +149,10 @@ static int64_t scan_level(Scanner *scanner, unsigned level, bool is_between_bars
     if (level == COUNT_OF(levels))
         return scan_term(scanner);
     int64_t value = scan_level(scanner, level + 1, is_between_bars);
-    for (char sign; (sign = peek(scanner)) && strchr(levels[level], sign) && !(sign == '|' && is_between_bars);) {
+    for (char sign; (sign = peek_character(scanner)) && strchr(levels[level], sign) && !(sign == '|' && is_between_bars);) {
         scanner->next++;
         if (sign == '<' || sign == '>')
-            expect(scanner, sign);
+            expect_sign(scanner, sign);
         value = operate(scanner, sign, value, scan_level(scanner, level + 1, is_between_bars));
     }
     return value;
@@ -167,7 +167,7 @@ unsigned scan_field(Scanner *scanner, unsigned width)
 {
     int64_t value = scan_integer(scanner, false);
     if ((uint64_t)value >> width)
-        reject(scanner, "a number is out of range");
+        reject_line(scanner, "a number is out of range");
     return (unsigned)value;
 }
 
@@ -175,7 +175,7 @@ unsigned scan_field(Scanner *scanner, unsigned width)
 bool take_float(Scanner *scanner, double *value)
 {
     enum { EXACT_POWERS = 22 };
-    bool is_negative = peek(scanner) == '-';
+    bool is_negative = peek_character(scanner) == '-';
     size_t length = is_negative;
     while (is_digit(character_at(scanner, length)))
         length++;
@@ -200,7 +200,7 @@ bool take_float(Scanner *scanner, double *value)
         exponent++;
     bool is_inverse_two_pi = digits == 15915494309189532 && exponent == -17;
     if (digits && (digits >> 53 || exponent < -EXACT_POWERS || exponent > EXACT_POWERS) && !is_inverse_two_pi)
-        reject(scanner, "a floating-point number has too many digits; write its bits instead");
+        reject_line(scanner, "a floating-point number has too many digits; write its bits instead");
     double power = 1;
     for (int64_t i = 0; digits && i < (exponent < 0 ? -exponent : exponent); i++)
         power *= 10;
@@ -213,13 +213,13 @@ bool take_float(Scanner *scanner, double *value)
 
 static void scan_range(Scanner *scanner, unsigned base, unsigned limit, Operand *operand)
 {
-    bool is_range = take(scanner, '[');
+    bool is_range = take_sign(scanner, '[');
     uint64_t first = is_range ? scan_field(scanner, 16) : scan_digits(scanner, 10);
-    uint64_t last = is_range && take(scanner, ':') ? scan_field(scanner, 16) : first;
+    uint64_t last = is_range && take_sign(scanner, ':') ? scan_field(scanner, 16) : first;
     if (is_range)
-        expect(scanner, ']');
+        expect_sign(scanner, ']');
     if (last < first || last >= limit || last - first >= 32)
-        reject(scanner, "a register is out of range");
+        reject_line(scanner, "a register is out of range");
     *operand = physical_operand(base + (unsigned)first, (unsigned)(last - first + 1));
     if (character_at(scanner, 0) == '.' && (character_at(scanner, 1) == 'l' || character_at(scanner, 1) == 'h')) {
         operand->modifiers = scanner->next[1] == 'h' ? MODIFIER_SELECT_HIGH : 0;
@@ -233,12 +233,12 @@ static void scan_register_list(Scanner *scanner, Operand *operand)
     Operand part;
     *operand = (Operand){0};
     do {
-        if (peek(scanner) == '[' || !take_register(scanner, &part) ||
+        if (peek_character(scanner) == '[' || !take_register(scanner, &part) ||
             (operand->size && part.reg != operand->reg + operand->size) || operand->size + part.size > 32)
-            reject(scanner, "a list must hold consecutive registers");
+            reject_line(scanner, "a list must hold consecutive registers");
         *operand = physical_operand(operand->size ? operand->reg : part.reg, operand->size + part.size);
-    } while (take(scanner, ','));
-    expect(scanner, ']');
+    } while (take_sign(scanner, ','));
+    expect_sign(scanner, ']');
 }
 
 bool take_register(Scanner *scanner, Operand *operand)
@@ -254,7 +254,7 @@ bool take_register(Scanner *scanner, Operand *operand)
         {STRING("acc"), REGISTER_FIRST_AGPR, target_has(target, FEATURE_AGPRS) ? 256 : 0},
         {STRING("ttmp"), REGISTER_FIRST_TTMP, target_has(target, UP_TO(GFX8)) ? 12 : 16},
     };
-    if (take(scanner, '[')) {
+    if (take_sign(scanner, '[')) {
         scan_register_list(scanner, operand);
         return true;
     }
@@ -269,7 +269,7 @@ bool take_register(Scanner *scanner, Operand *operand)
     }
     const NamedRegister *named = word.length ? register_by_name(word) : NULL;
     if (named && !target_has(target, named->families))
-        reject(scanner, "the target lacks a register");
+        reject_line(scanner, "the target lacks a register");
     if (named)
         *operand = physical_operand(named->reg, named->size);
     return named && take_word(scanner).length;
@@ -281,7 +281,7 @@ unsigned scan_name(Scanner *scanner, const char *values)
     for (unsigned i = 0; string_starts_with(word, prefix) && word_at(values, 1 + i).length; i++)
         if (string_equal((String){word.bytes + prefix.length, word.length - prefix.length}, word_at(values, 1 + i)))
             return i;
-    reject(scanner, "a name is not known");
+    reject_line(scanner, "a name is not known");
 }
 
 typedef struct {
@@ -330,14 +330,14 @@ static unsigned scan_named_number(Scanner *scanner, const NamedNumber *names, un
 static unsigned scan_hardware_register(Scanner *scanner)
 {
     unsigned id = scan_named_number(scanner, hardware_registers, 6), offset = 0, width = 32;
-    if (take(scanner, ',')) {
+    if (take_sign(scanner, ',')) {
         offset = scan_field(scanner, 5);
-        expect(scanner, ',');
+        expect_sign(scanner, ',');
         width = scan_field(scanner, 6);
     }
     if (width - 1 >= 32)
-        reject(scanner, "a number is out of range");
-    expect(scanner, ')');
+        reject_line(scanner, "a number is out of range");
+    expect_sign(scanner, ')');
     return id | offset << 6 | (width - 1) << 11;
 }
 
@@ -349,12 +349,12 @@ static unsigned scan_parts(Scanner *scanner, ImmediateKind kind)
         while ((part = next_part(scanner->target, kind, part)) && !take_prefix(scanner, part->name, '('))
             continue;
         if (!part)
-            reject(scanner, "a name is not known");
+            reject_line(scanner, "a name is not known");
         immediate = with_part(part, immediate,
                               part->values ? scan_name(scanner, part->values)
                                            : scan_field(scanner, part->width + part->high_width));
-        expect(scanner, ')');
-        (void)(take(scanner, '&') || take(scanner, ',') || take(scanner, '|'));
+        expect_sign(scanner, ')');
+        (void)(take_sign(scanner, '&') || take_sign(scanner, ',') || take_sign(scanner, '|'));
     }
     return immediate;
 }
@@ -365,13 +365,13 @@ int32_t scan_immediate(Scanner *scanner, ImmediateKind kind)
         return (int32_t)scan_hardware_register(scanner);
     if (kind == IMMEDIATE_MESSAGE && take_prefix(scanner, "sendmsg", '(')) {
         unsigned message = scan_named_number(scanner, messages, 8);
-        expect(scanner, ')');
+        expect_sign(scanner, ')');
         return (int32_t)message;
     }
     if (peek_word(scanner).length)
         return (int32_t)scan_parts(scanner, kind);
     int64_t value = scan_integer(scanner, false);
     if (value < INT16_MIN || value > UINT16_MAX)
-        reject(scanner, "a number is out of range");
+        reject_line(scanner, "a number is out of range");
     return kind == IMMEDIATE_SIGNED || kind == IMMEDIATE_BRANCH ? (int16_t)value : (uint16_t)value;
 }

@@ -12,12 +12,12 @@ typedef struct {
     unsigned depth; /* of parentheses and signs */
 } Scanner;
 
-_Noreturn void reject(const Scanner *scanner, const char *problem);
+_Noreturn void reject_line(const Scanner *scanner, const char *problem);
 
 /* All of these skip blanks first. Those that return false have taken nothing. */
-char peek(Scanner *scanner); /* 0 at the end */
-bool take(Scanner *scanner, char character);
-void expect(Scanner *scanner, char character);
+char peek_character(Scanner *scanner); /* 0 at the end */
+bool take_sign(Scanner *scanner, char character);
+void expect_sign(Scanner *scanner, char character);
 String peek_word(Scanner *scanner); /* empty if there is none */
 String take_word(Scanner *scanner);
 bool take_keyword(Scanner *scanner, const char *word);
