@@ -30,7 +30,8 @@ typedef enum {
 } Counter;
 
 static const uint16_t wait_opcodes[COUNTER_COUNT] = {
-    S_WAIT_LOADCNT, S_WAIT_EXPCNT, S_WAIT_DSCNT, S_WAIT_STORECNT, S_WAIT_KMCNT, S_WAIT_SAMPLECNT, S_WAIT_BVHCNT, S_WAIT_XCNT,
+    S_WAIT_LOADCNT, S_WAIT_EXPCNT,    S_WAIT_DSCNT,  S_WAIT_STORECNT,
+    S_WAIT_KMCNT,   S_WAIT_SAMPLECNT, S_WAIT_BVHCNT, S_WAIT_XCNT,
 };
 
 typedef enum {
@@ -46,9 +47,9 @@ typedef enum {
 
 enum {
     NO_WAIT = 0xff,
-    LOOK_AHEAD = 8,                 /* instructions whose waits are taken along with one that is needed anyway */
+    LOOK_AHEAD = 8,         /* instructions whose waits are taken along with one that is needed anyway */
     FIRST_LDS_REGION = 192, /* numbers that no register has stand for the LDS that loads write */
-LDS_REGIONS = 32,
+    LDS_REGIONS = 32,
 };
 
 typedef union {
@@ -75,9 +76,9 @@ typedef struct {
     const Target *target;
     InstructionList *output;
     Queue queues[COUNTER_COUNT];
-    Wait events;             /* the kinds in flight on each counter, in place of counts */
-    RegisterSet claimed;     /* at least the registers of all claims */
-    uint32_t *loads_before;  /* by block: the vector loads in earlier ones */
+    Wait events;            /* the kinds in flight on each counter, in place of counts */
+    RegisterSet claimed;    /* at least the registers of all claims */
+    uint32_t *loads_before; /* by block: the vector loads in earlier ones */
     Counter scalar_counter, store_counter;
     bool has_fences, is_vccz_stale;
 } Waiter;
@@ -90,7 +91,8 @@ static bool claims_reads(Counter counter)
 
 static bool is_in_order(const Waiter *waiter, Counter counter)
 {
-    unsigned unordered = EVENT_SCALAR | EVENT_MESSAGE | (target_has(waiter->target, FEATURE_UNORDERED_FLAT) ? EVENT_FLAT : 0);
+    unsigned unordered =
+        EVENT_SCALAR | EVENT_MESSAGE | (target_has(waiter->target, FEATURE_UNORDERED_FLAT) ? EVENT_FLAT : 0);
     return !(waiter->events.counts[counter] & unordered);
 }
 
@@ -105,7 +107,8 @@ static bool may_be_claimed(const Waiter *waiter, Operand operand)
     if (LIKELY(operand.size == 1))
         return bit_test(waiter->claimed.words, operand.reg);
     unsigned first = operand.reg / 64u, last = (operand.reg + operand.size - 1u) / 64;
-    return waiter->claimed.words[first] & bits_in_word(operand, first) || waiter->claimed.words[last] & bits_in_word(operand, last);
+    return waiter->claimed.words[first] & bits_in_word(operand, first) ||
+           waiter->claimed.words[last] & bits_in_word(operand, last);
 }
 
 static void add_claim(Waiter *waiter, Counter counter, Operand operand, uint32_t age)
@@ -139,7 +142,8 @@ static void wait_for_claims(Waiter *waiter, Wait *wait, Operand operand, unsigne
                 continue;
             is_claimed = true;
             if (!(exempt >> counter & 1))
-                tighten(wait, counter, is_in_order(waiter, counter) ? MINIMUM(queue->issued - claim->serial, queue->longest) : 0);
+                tighten(wait, counter,
+                        is_in_order(waiter, counter) ? MINIMUM(queue->issued - claim->serial, queue->longest) : 0);
         }
     }
     for (unsigned i = 0; !is_claimed && i < operand.size; i++)
@@ -170,7 +174,8 @@ static unsigned exempt_for_result(const Waiter *waiter, const Description *descr
     if (!is_vector_memory(description))
         return 0;
     bool is_plain = description->format != FORMAT_FLAT && description->format != FORMAT_IMAGE &&
-                    !(waiter->events.counts[COUNTER_LOAD] & (EVENT_FLAT | EVENT_IMAGE)) && !(description->flags & MERGES);
+                    !(waiter->events.counts[COUNTER_LOAD] & (EVENT_FLAT | EVENT_IMAGE)) &&
+                    !(description->flags & MERGES);
     return 1 << COUNTER_REPLAY | (is_plain && target_has(waiter->target, FEATURE_LOADS_WRITE_IN_ORDER)) << COUNTER_LOAD;
 }
 
@@ -191,20 +196,24 @@ static void wait_for_operands(Waiter *waiter, Wait *wait, const Instruction *ins
 static bool fills_lds(const Instruction *instruction)
 {
     const Description *description = describe(instruction->opcode);
-    return description->flags & FILLS_LDS || (description->format == FORMAT_BUFFER && instruction->control.memory.to_lds);
+    return description->flags & FILLS_LDS ||
+           (description->format == FORMAT_BUFFER && instruction->control.memory.to_lds);
 }
 
 static Operand lds_region(unsigned alias_class)
 {
-    return alias_class ? physical_operand(FIRST_LDS_REGION + alias_class % LDS_REGIONS, 1) : physical_operand(FIRST_LDS_REGION, LDS_REGIONS);
+    return alias_class ? physical_operand(FIRST_LDS_REGION + alias_class % LDS_REGIONS, 1)
+                       : physical_operand(FIRST_LDS_REGION, LDS_REGIONS);
 }
 
 static void wait_for_memory(Waiter *waiter, Wait *wait, const Instruction *instruction)
 {
     const Description *description = describe(instruction->opcode);
-    if ((description->format == FORMAT_LDS || description->format == FORMAT_FLAT) && description->flags & (LOADS | STORES))
+    if ((description->format == FORMAT_LDS || description->format == FORMAT_FLAT) &&
+        description->flags & (LOADS | STORES))
         wait_for_register(waiter, wait, lds_region(instruction->marks & MARK_ALIAS_CLASS), 0);
-    if (is_vector_memory(description) && description->flags & STORES && description->format != FORMAT_SCRATCH && !fills_lds(instruction))
+    if (is_vector_memory(description) && description->flags & STORES && description->format != FORMAT_SCRATCH &&
+        !fills_lds(instruction))
         drain(waiter, wait, waiter->scalar_counter, EVENT_CHANGEABLE);
     if (is_vector_memory(description) && (instruction->marks & MARK_ORDERED || is_atomic(description)))
         drain(waiter, wait, COUNTER_REPLAY, UINT8_MAX);
@@ -215,6 +224,7 @@ static void wait_for_fence(Waiter *waiter, Wait *wait, unsigned kinds)
     if (kinds & WAIT_VECTOR_LOADS) {
         drain(waiter, wait, COUNTER_LOAD, EVENT_LOAD);
         drain(waiter, wait, COUNTER_SAMPLE, EVENT_LOAD);
+        drain(waiter, wait, COUNTER_EXPORT, EVENT_MESSAGE);
     }
     if (kinds & WAIT_VECTOR_STORES)
         drain(waiter, wait, waiter->store_counter, EVENT_STORE);
@@ -248,7 +258,7 @@ static void wait_for_control(Waiter *waiter, Wait *wait, const Instruction *inst
     else if (instruction->opcode == S_BARRIER && target_has(waiter->target, FEATURE_BARRIER_NEEDS_IDLE_COUNTERS))
         drain_all(waiter, wait, 0);
     else if (indexes_registers(instruction))
-drain_all(waiter, wait, 1 << COUNTER_STORE);
+        drain_all(waiter, wait, 1 << COUNTER_STORE);
     if (!branches_on_vcc(instruction))
         return;
     wait_for_register(waiter, wait, physical_operand(REGISTER_VCC, 2), 1 << COUNTER_REPLAY);
@@ -310,7 +320,8 @@ static void emit_split_waits(Waiter *waiter, Wait wait)
         wait.counts[COUNTER_REPLAY] = NO_WAIT;
     Counter partner = wait.counts[COUNTER_LOAD] != NO_WAIT ? COUNTER_LOAD : COUNTER_STORE;
     if (wait.counts[COUNTER_LDS] != NO_WAIT && wait.counts[partner] != NO_WAIT) {
-        emit(waiter, partner == COUNTER_LOAD ? S_WAIT_LOADCNT_DSCNT : S_WAIT_STORECNT_DSCNT, wait.counts[partner] << 8 | wait.counts[COUNTER_LDS]);
+        emit(waiter, partner == COUNTER_LOAD ? S_WAIT_LOADCNT_DSCNT : S_WAIT_STORECNT_DSCNT,
+             wait.counts[partner] << 8 | wait.counts[COUNTER_LDS]);
         wait.counts[COUNTER_LDS] = wait.counts[partner] = NO_WAIT;
     }
     for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
@@ -394,7 +405,8 @@ static void note_cache_operation(Waiter *waiter, Opcode opcode)
 static void count_vector_access(Waiter *waiter, const Instruction *instruction)
 {
     const Description *description = describe(instruction->opcode);
-    bool is_counted = description->flags & (LOADS | STORES) && !(description->flags & IS_ASYNCHRONOUS) && description->format != FORMAT_TENSOR;
+    bool is_counted = description->flags & (LOADS | STORES) && !(description->flags & IS_ASYNCHRONOUS) &&
+                      description->format != FORMAT_TENSOR;
     bool loads = fills_lds(instruction) || (instruction->definition_count && is_register(instruction->definitions[0]));
     if (description->source_count)
         count_replay(waiter, is_counted && loads ? EVENT_LOAD : EVENT_STORE, instruction);
@@ -402,9 +414,15 @@ static void count_vector_access(Waiter *waiter, const Instruction *instruction)
         note_cache_operation(waiter, instruction->opcode);
         return;
     }
-    unsigned events = (description->format == FORMAT_FLAT ? EVENT_FLAT : 0) | (description->format == FORMAT_IMAGE ? EVENT_IMAGE : 0);
-    bool samples = description->format == FORMAT_IMAGE && shape_of(waiter->target, instruction->opcode, false) == SHAPE_SAMPLE;
-    count_result(waiter, samples ? COUNTER_SAMPLE : loads ? COUNTER_LOAD : waiter->store_counter, events | (loads ? EVENT_LOAD : EVENT_STORE), instruction);
+    unsigned events =
+        (description->format == FORMAT_FLAT ? EVENT_FLAT : 0) | (description->format == FORMAT_IMAGE ? EVENT_IMAGE : 0);
+    bool samples =
+        description->format == FORMAT_IMAGE && shape_of(waiter->target, instruction->opcode, false) == SHAPE_SAMPLE;
+    count_result(waiter,
+                 samples ? COUNTER_SAMPLE
+                 : loads ? COUNTER_LOAD
+                         : waiter->store_counter,
+                 events | (loads ? EVENT_LOAD : EVENT_STORE), instruction);
     if (description->format == FORMAT_FLAT)
         count_result(waiter, COUNTER_LDS, EVENT_FLAT | EVENT_LDS, instruction);
     if (fills_lds(instruction))
@@ -444,15 +462,17 @@ static void count_control(Waiter *waiter, const Instruction *instruction)
 {
     switch (instruction->opcode) {
     case S_SWAPPC_B64: cross_call(waiter); break;
+    case EXP: /* exports of different kinds end in any order */
+        count_event(waiter, COUNTER_EXPORT, EVENT_MESSAGE, instruction->sources, instruction->source_count);
+        add_claim(waiter, COUNTER_EXPORT, physical_operand(REGISTER_EXEC, 2), 0);
+        break;
     case S_SENDMSG:
     case S_SENDMSGHALT:
     case S_SENDMSG_RTN_B32:
     case S_SENDMSG_RTN_B64:
     case S_GET_BARRIER_STATE: count_result(waiter, waiter->scalar_counter, EVENT_MESSAGE, instruction); break;
     case S_BARRIER_SIGNAL_ISFIRST:
-    case S_BARRIER_LEAVE: /* SCC arrives late */
-        emit(waiter, S_WAIT_KMCNT, 0);
-        break;
+    case S_BARRIER_LEAVE: /* SCC arrives late */ emit(waiter, S_WAIT_KMCNT, 0); break;
     default: apply(waiter, written_wait(waiter, instruction));
     }
 }
@@ -462,7 +482,8 @@ static void count_events(Waiter *waiter, const Instruction *instruction)
     const Description *description = describe(instruction->opcode);
     if (description->format == FORMAT_SMEM) {
         bool is_changeable = description->flags & LOADS && !(instruction->marks & MARK_INVARIANT);
-        count_result(waiter, waiter->scalar_counter, EVENT_SCALAR | (is_changeable ? EVENT_CHANGEABLE : 0), instruction);
+        count_result(waiter, waiter->scalar_counter, EVENT_SCALAR | (is_changeable ? EVENT_CHANGEABLE : 0),
+                     instruction);
         count_replay(waiter, EVENT_SCALAR, instruction);
     } else if (description->format == FORMAT_LDS) {
         count_lds_access(waiter, instruction);
@@ -513,7 +534,8 @@ static void wait_before_loops(Waiter *waiter, BlockId id)
         if (header <= id || place->loop != header)
             continue;
         drain(waiter, &wait, waiter->scalar_counter, EVENT_SCALAR);
-        if (waiter->queues[COUNTER_LOAD].claims.count && waiter->loads_before[place->loop_end + 1] == waiter->loads_before[header])
+        if (waiter->queues[COUNTER_LOAD].claims.count &&
+            waiter->loads_before[place->loop_end + 1] == waiter->loads_before[header])
             wait.counts[COUNTER_LOAD] = 0;
     }
     emit_wait(waiter, wait);
@@ -543,7 +565,9 @@ static void end_block(Waiter *waiter, History *history)
     for (Counter counter = 0; counter < COUNTER_COUNT; counter++) {
         const Queue *queue = &waiter->queues[counter];
         FOR_EACH (claim, &queue->claims)
-            VECTOR_PUSH(waiter->mir->scratch, &history->facts, (Fact){counter << 24 | claim->size << 16 | claim->reg, MINIMUM(queue->issued - claim->serial, queue->longest)});
+            VECTOR_PUSH(waiter->mir->scratch, &history->facts,
+                        (Fact){counter << 24 | claim->size << 16 | claim->reg,
+                               MINIMUM(queue->issued - claim->serial, queue->longest)});
         if (!waiter->has_fences && !queue->claims.count && !claims_reads(counter))
             waiter->events.counts[counter] &= ~(EVENT_LOAD | EVENT_STORE | EVENT_LDS);
     }
@@ -555,7 +579,8 @@ static void insert_in_block(void *pass, BlockId id, History *history, Instructio
     Waiter *waiter = pass;
     const InstructionList *list = &mir_block(waiter->mir, id)->instructions;
     bool has_branch = list->count && has_block_target(VECTOR_LAST(list));
-    bool follows_vccz = has_branch && branches_on_vcc(VECTOR_LAST(list)) && target_has(waiter->target, FEATURE_STALE_VCCZ);
+    bool follows_vccz =
+        has_branch && branches_on_vcc(VECTOR_LAST(list)) && target_has(waiter->target, FEATURE_STALE_VCCZ);
     waiter->output = output;
     start_block(waiter, id, history);
     for (uint32_t i = 0; i < list->count; i++) {

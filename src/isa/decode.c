@@ -409,6 +409,7 @@ static unsigned decode_addressing(Reader *reader)
     case FORMAT_BUFFER:
     case FORMAT_TYPED_BUFFER:
         return !(control.memory.has_offset | control.memory.has_index | control.memory.address64) << SOURCE_ADDRESS;
+    case FORMAT_EXPORT: return ~reader->fields[FIELD_PRESENT];
     case FORMAT_TENSOR: return reader->fields[FIELD_SOURCE_2] == REGISTER_NULL ? 1 << 2 | 1 << 3 : 0;
     default: return 0;
     }

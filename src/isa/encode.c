@@ -327,6 +327,10 @@ static void encode_memory(Encoder *encoder)
         if (fields[FIELD_SCALAR] == CODE_ZERO && target_has(encoder->target, FROM(GFX120)))
             fields[FIELD_SCALAR] = REGISTER_NULL;
         break;
+    case FORMAT_EXPORT:
+        for (unsigned i = 0; i < description->source_count; i++)
+            fields[FIELD_PRESENT] |= !is_absent(encoder, i) << i;
+        break;
     case FORMAT_IMAGE: encode_image_addresses(encoder); break;
     case FORMAT_TENSOR:
         if (is_absent(encoder, 2))

@@ -16,6 +16,7 @@
  *   scratch
  *   buffer           data <- vector address (index, then offset), scalar offset, data, resource
  *   image            data <- vector address (one tuple), sampler, data, resource
+ *   export           <- four values, of which any may be absent
  *   LDS              data <- address, second data, data. Two offsets are the low two bytes of `offset`.
  *
  * An atomic returns its old value if it has a definition; on LDS the opcodes differ too. The encoder ignores
@@ -138,6 +139,9 @@ typedef union {
     struct {
         uint32_t truth_table : 8, byte_select : 2, scale_select : 4, fetch_inactive : 1, bound_control : 1;
     } alu; /* v_bitop3, the fp8 conversions and the v_permlane family */
+    struct {
+        uint32_t target : 6, is_done : 1, has_valid_mask : 1;
+    } export;
 } Control;
 static_assert(sizeof(Control) == 4, "one word");
 

@@ -54,6 +54,8 @@ enum { GLC = 0, SLC = 1, DLC = 2, SCC = 4, NV = 5 };
                        PART(SIGN_EXTEND, 1, 27, 1), PART(NEG, 1, 28, 1), PART(ABS, 1, 29, 1), PART(SCALAR_SOURCES, 1, 31, 1)
 #define DPP            AT(EXTENDED, 0, 8), CONTROL(DPP_CONTROL, 8, 9), CONTROL(FETCH_INACTIVE, 18, 1),                 \
                        CONTROL(BOUND_CONTROL, 19, 1), CONTROL(BANK_MASK, 24, 4), CONTROL(ROW_MASK, 28, 4)
+#define EXPORT         AT(PRESENT, 0, 4), CONTROL(EXPORT_TARGET, 4, 6), CONTROL(DONE, 11, 2), AT(SOURCE_0, 32, 8),     \
+                       AT(SOURCE_1, 40, 8), AT(SOURCE_2, 48, 8), AT(SOURCE_3, 56, 8)
 #define SCALES         AT(SOURCE_3, 32, 9), AT(SOURCE_4, 41, 9), CONTROL(A_SCALE, 11, 1)
 
 /* For each shape, its layouts: the families, the words, the bits that tell it from other shapes, and the slots. */
@@ -104,6 +106,7 @@ static const Layout layouts[SHAPE_COUNT][6] = {
     [SHAPE_SECOND_OF_LONG_DUAL] = {{GFX125, 3, 0, 0, {AT(OPCODE, 12, 6), AT(SOURCE_0, 32, 9), AT(NEG, 44, 3), AT(SOURCE_1, 72, 8),
                                                       AT(SOURCE_2, 80, 8), AT(RESULT, 88, 8)}}},
 
+    [FORMAT_EXPORT] = {{GCN3, 2, TOP(6, 0x31), {EXPORT}}, {SI | RDNA1, 2, TOP(6, 0x3e), {EXPORT}}},
     [FORMAT_LDS] = {
         {GCN3,        2, TOP(6, 0x36), {LDS, CONTROL(GDS, 16, 1), AT(OPCODE, 17, 8), AT(AGPRS, 25, 1)}},
         {ALL & ~GCN3, 2, TOP(6, 0x36), {LDS, CONTROL(GDS, 17, 1), AT(OPCODE, 18, 8)}}},

@@ -23,9 +23,10 @@ typedef enum {
     FIELD_OMOD,
     FIELD_OFFSET,
     FIELD_CONTROL,
-    FIELD_AGPRS,     /* a bit for the definition or a memory access's data, then one for each of sources 0 and 1 */
-    FIELD_PRESENT,   /* scalar memory: the immediate offset, then the register beside it; scratch: the VGPR */
-    FIELD_EXTENDED,  /* source 0, where its usual place announces SDWA or DPP */
+    FIELD_AGPRS,    /* a bit for the definition or a memory access's data, then one for each of sources 0 and 1 */
+    FIELD_PRESENT,  /* scalar memory: the immediate offset, then the register beside it; scratch: the VGPR; export: each
+                       value */
+    FIELD_EXTENDED, /* source 0, where its usual place announces SDWA or DPP */
     FIELD_ADDRESSES, /* the first four address registers of a gfx12 image instruction, a byte each */
     FIELD_ONES,
     FIELD_COUNT,
@@ -165,6 +166,7 @@ enum {
     BIT_A_REUSE = 26,
     BIT_B_REUSE,
 };
+enum { BIT_EXPORT_TARGET = 0, BIT_DONE = 6, BIT_VALID_MASK };
 enum { BIT_TRUTH_TABLE = 0, BIT_BYTE_SELECT = 8, BIT_SCALE_SELECT = 10, BIT_LANE_FETCH = 14, BIT_LANE_BOUND };
 enum {
     BIT_DPP_CONTROL = 0,

@@ -1,7 +1,7 @@
 /* An instruction is first measured, in one pass over its operands; each encoding then has a short test of the measures.
  */
 #include "isa/legality.h"
-#include "isa/layout.h"
+#include "isa/syntax.h"
 
 enum { SIGN_MODIFIERS = MODIFIER_NEG | MODIFIER_ABS | MODIFIER_NEG_HIGH, LOW_HALF_VGPRS = 128 };
 
@@ -300,9 +300,23 @@ static bool short_operands_fit(const Measures *measures)
     return !instruction->definition_count || short_half_fits(measures, instruction->definitions[0], HALF_DEFINITION);
 }
 
+/* The bits of Control that a long encoding has a place for. */
+static uint32_t long_control_bits(const Measures *measures)
+{
+    uint32_t properties = measures->form->properties, bits = 0;
+    if (measures->description->flags & IS_MATRIX)
+        return UINT32_MAX;
+    for (const Overlay *overlay = NULL; (overlay = next_overlay(measures->target, properties, overlay));)
+        for (const Slot *slot = overlay->slots; slot->width; slot++)
+            bits |= (uint32_t)low_mask(slot->width) << slot->shift;
+    return bits;
+}
+
 static Legality judge_plain_and_long(const Measures *measures)
 {
     uint32_t properties = measures->form->properties;
+    if (measures->instruction->control.bits && measures->instruction->control.bits & ~long_control_bits(measures))
+        return obstructed(OBSTACLE_MODIFIER);
     bool literal_fits_long = !measures->literal_code || (measures->literal_code == CODE_LITERAL &&
                                                          target_has(measures->target, FEATURE_VOP3_LITERAL));
     EncodingSet encodings = literal_fits_long ? properties & FORM_LONG : 0;
@@ -509,6 +523,7 @@ static bool addressing_exists(const Measures *measures)
     case FORMAT_LDS:
         return !(measures->description->flags & NEEDS_GDS) || !target_has(target, FEATURE_ALIGNED_VGPR_TUPLES) ||
                !is_assigned(instruction->sources[0]) || instruction->sources[0].reg % 2 == 0;
+    case FORMAT_EXPORT: return !string_is(word_at(export_targets, 1 + instruction->control.export.target), "-");
     case FORMAT_TENSOR: return is_present(instruction, 2) == is_present(instruction, 3);
     case FORMAT_FLAT: return !has_scalar || target_has(target, GFX125);
     case FORMAT_SCRATCH:

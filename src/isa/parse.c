@@ -100,8 +100,8 @@ static void parse_source(Parser *parser, unsigned index)
     bool has_bars = take_sign(scanner, '|');
     if (has_bars || (take_prefix(scanner, "abs", '(') && ++parentheses))
         modifiers |= MODIFIER_ABS;
-    bool is_number =
-        starts_number(*scanner) || peek_character(scanner) == '~' || string_starts_with(peek_word(scanner), STRING("lit"));
+    bool is_number = starts_number(*scanner) || peek_character(scanner) == '~' ||
+                     string_starts_with(peek_word(scanner), STRING("lit"));
     Operand operand =
         is_number ? parse_constant(parser, description->element, has_bars) : parse_register(parser, description);
     if (has_bars)
@@ -440,8 +440,8 @@ static bool take_memory_option(Parser *parser)
         instruction->offset |= (int32_t)scan_field(scanner, 8) << 8;
     else if (format == FORMAT_TYPED_BUFFER && take_prefix(scanner, "format", ':'))
         instruction->control.memory.format = scan_field(scanner, 7);
-    else if (format == FORMAT_LDS)
-        return take_option(parser, GROUP_LDS);
+    else if (format == FORMAT_LDS || format == FORMAT_EXPORT)
+        return take_option(parser, format == FORMAT_LDS ? GROUP_LDS : GROUP_EXPORT);
     else if (format == FORMAT_BUFFER || format == FORMAT_TYPED_BUFFER)
         return take_option(parser, GROUP_BUFFER_MODE) || take_option(parser, GROUP_BUFFER) ||
                take_option(parser, GROUP_CACHE) || take_temporal_hint(parser);
@@ -456,6 +456,8 @@ static bool take_memory_option(Parser *parser)
 static void parse_memory(Parser *parser)
 {
     Instruction *instruction = parser->instruction;
+    if (parser->description->format == FORMAT_EXPORT)
+        instruction->control.export.target = scan_name(parser->scanner, export_targets);
     parse_memory_operands(parser);
     if (parser->description->format == FORMAT_SMEM && parser->description->source_count)
         parse_scalar_offset(parser);
@@ -528,18 +530,19 @@ static void choose_encoding(Parser *parser)
     if (legality.obstacle == OBSTACLE_UNEQUAL_HALVES && !target_has(parser->target, GFX125))
         legality.encodings = 1 << ENCODING_LONG;
     if (!(legality.encodings & parser->allowed))
-        reject_line(parser->scanner, obstacle_text(legality.encodings ? OBSTACLE_NO_SUCH_INSTRUCTION : legality.obstacle));
+        reject_line(parser->scanner,
+                    obstacle_text(legality.encodings ? OBSTACLE_NO_SUCH_INSTRUCTION : legality.obstacle));
     instruction->encoding = trailing_zeros(legality.encodings & parser->allowed);
 }
 
 static void parse_single(Scanner *scanner, Instruction *instruction)
 {
     char letters[LONGEST_MNEMONIC];
-String mnemonic = take_word(scanner);
-mnemonic.length = MINIMUM(mnemonic.length, sizeof letters);
-for (size_t i = 0; i < mnemonic.length; i++)
-letters[i] = (char)(mnemonic.bytes[i] == '_' ? '_' : mnemonic.bytes[i] | 0x20); /* in lower case */
-mnemonic.bytes = letters;
+    String mnemonic = take_word(scanner);
+    mnemonic.length = MINIMUM(mnemonic.length, sizeof letters);
+    for (size_t i = 0; i < mnemonic.length; i++)
+        letters[i] = (char)(mnemonic.bytes[i] == '_' ? '_' : mnemonic.bytes[i] | 0x20); /* in lower case */
+    mnemonic.bytes = letters;
     EncodingSet allowed = take_encoding_suffix(&mnemonic);
     Parser parser = start_instruction(scanner, instruction, find_opcode(scanner, mnemonic));
     parser.allowed = allowed;

@@ -372,7 +372,8 @@ static void print_vector(Printer *printer)
     const Instruction *instruction = printer->instruction;
     bool has_choice = (printer->form->properties & (FORM_PLAIN | FORM_LONG)) == (FORM_PLAIN | FORM_LONG);
     if (instruction->encoding < COUNT_OF(suffixes) &&
-        (instruction->encoding > ENCODING_LONG || (has_choice && (printer->description->source_count || instruction->encoding))))
+        (instruction->encoding > ENCODING_LONG ||
+         (has_choice && (printer->description->source_count || instruction->encoding))))
         buffer_text(printer->text, suffixes[instruction->encoding]);
     print_alu_operands(printer, printer->description->source_count);
     /* A listing of virtual registers has no encodings yet, and shows everything. */
@@ -484,8 +485,16 @@ static void print_memory(Printer *printer)
     Format format = printer->description->format;
     uint32_t control = instruction->control.bits;
     bool is_buffer = format == FORMAT_BUFFER || format == FORMAT_TYPED_BUFFER;
+    if (format == FORMAT_EXPORT) {
+        PRINT(printer, " ");
+        print_name(printer, export_targets, instruction->control.export.target);
+    }
     for (const char *letter = memory_operand_order(printer->description); *letter; letter++)
         print_memory_operand(printer, *letter);
+    if (format == FORMAT_EXPORT) {
+        print_options(printer, GROUP_EXPORT, control);
+        return;
+    }
     if (format == FORMAT_LDS) {
         print_lds_options(printer);
         return;

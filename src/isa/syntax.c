@@ -67,6 +67,7 @@ static const Option *const options[GROUP_COUNT] = {
                             FLAG("sc0", 0, CDNA3), FLAG("nt", 1, CDNA3), FLAG("sc1", 4, CDNA3), SCOPE),
     [GROUP_BUFFER] = OPTIONS(FLAG("lds", BIT_TO_LDS, ALL), FLAG("tfe", BIT_TEXTURE_FAIL, ALL)),
     [GROUP_LDS] = OPTIONS(FLAG("gds", BIT_GDS, ALL)),
+    [GROUP_EXPORT] = OPTIONS(FLAG("done", BIT_DONE, ALL), FLAG("vm", BIT_VALID_MASK, ALL)),
     [GROUP_IMAGE_SHAPE] = OPTIONS(
         MASK("dmask", BIT_MASK),
         {"dim", STYLE_NAME, BIT_DIMENSION, 3, true, FROM(GFX101), 0, "SQ_RSRC_IMG_ 1D 2D 3D CUBE 1D_ARRAY 2D_ARRAY 2D_MSAA 2D_MSAA_ARRAY"},
@@ -114,6 +115,12 @@ const DppControl dpp_controls[] = {
     {"row_xmask",       0x160,      0,  15, FROM(GFX101)},
     {.name = ""},
 };
+
+const char export_targets[] =
+    " mrt0 mrt1 mrt2 mrt3 mrt4 mrt5 mrt6 mrt7 mrtz null - - pos0 pos1 pos2 pos3 - - - - - - - - - - - - - - - -"
+    " param0 param1 param2 param3 param4 param5 param6 param7 param8 param9 param10"
+    " param11 param12 param13 param14 param15 param16 param17 param18 param19 param20 param21"
+    " param22 param23 param24 param25 param26 param27 param28 param29 param30 param31";
 
 #define DELAYS " NO_DEP VALU_DEP_1 VALU_DEP_2 VALU_DEP_3 VALU_DEP_4 TRANS32_DEP_1 TRANS32_DEP_2 TRANS32_DEP_3" \
                " FMA_ACCUM_CYCLE_1 SALU_CYCLE_1 SALU_CYCLE_2 SALU_CYCLE_3"
@@ -211,6 +218,7 @@ const char *memory_operand_order(const Description *description)
     case FORMAT_BUFFER:
     case FORMAT_TYPED_BUFFER:
     case FORMAT_IMAGE: return "Dars";
+    case FORMAT_EXPORT:
     case FORMAT_TENSOR: return "asvr";
     default: return description->flags & IS_ASYNCHRONOUS && description->flags & FILLS_LDS ? "vas" : "davs";
     }

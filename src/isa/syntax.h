@@ -22,6 +22,7 @@ typedef enum {
     GROUP_CACHE,
     GROUP_BUFFER,
     GROUP_LDS,
+    GROUP_EXPORT,
     GROUP_IMAGE_SHAPE,
     GROUP_IMAGE,
     GROUP_BEFORE_OP_SEL,
@@ -49,6 +50,9 @@ static inline bool has_option(const Target *target, const Form *form, const Opti
 }
 
 String word_at(const char *words, unsigned index); /* empty beyond the last */
+
+/* The names of the targets of an export, as in Option.values. Those that do not exist are "-". */
+extern const char export_targets[];
 
 /* The names of gfx12's temporal hints, as in Option.values. */
 const char *temporal_hints(const Description *description, unsigned scope);

@@ -13,6 +13,7 @@ typedef enum {
     FORMAT_SMEM,
     FORMAT_VALU, /* VOP1, VOP2, VOPC or VOP3: which of them differs between families */
     FORMAT_VOP3P,
+    FORMAT_EXPORT,
     FORMAT_LDS,
     FORMAT_FLAT,
     FORMAT_GLOBAL,

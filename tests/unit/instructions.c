@@ -180,6 +180,8 @@ static void random_instruction(Trial *trial, Opcode opcode, Instruction *instruc
         .opcode = opcode, .definition_count = description->definition_count, .source_count = description->source_count};
     if (is_vector_arithmetic(description))
         randomise_vector_controls(trial, instruction);
+    else if (description->format == FORMAT_EXPORT)
+        instruction->control.bits = below(trial, 256);
     else if (description->format >= FORMAT_SMEM)
         randomise_memory_controls(trial, instruction);
     else if (description->immediate)
