@@ -8,11 +8,12 @@ typedef struct {
 
 static Place pick_place(Generator *generator, Entry base, unsigned size, unsigned alignment)
 {
-    Text index = pick_index(generator, (PAD_BYTES - size) / alignment + 1), spelled = spell(generator, base.type);
-    Text address =
-        DEFINE_ADDRESS(generator, base.type, "getelementptr %s[%u x i8], %s %s, i32 %s",
-                       ONE_OF(generator, "", "inbounds ", "inbounds nuw "), alignment, spelled, base.name, index);
-    return (Place){format(generator, "%s %s", spelled, address), alignment};
+    unsigned count = (PAD_BYTES - size) / alignment + 1;
+    Text index = generator->loop && count > 4 && chance(generator, 30)
+                     ? define_as(generator, 'k', "i32", "call i32 @llvm.umin(i32 %s, i32 4)", generator->loop->fuel)
+                     : pick_index(generator, count);
+    Text address = index_into(generator, base, alignment, index);
+    return (Place){format(generator, "%s %s", spell(generator, base.type), address), alignment};
 }
 
 static Place pick_any_place(Generator *generator, unsigned size)
@@ -116,7 +117,8 @@ void make_pointer(Generator *generator)
     Entry first = pick_pointer(generator);
     Type flat = pointer_type(SPACE_FLAT);
     Text spelled = spell(generator, first.type);
-    if (first.type != flat && has(generator, WITH_FLAT) && chance(generator, 60)) {
+    if (first.type != flat && address_space(first.type) != SPACE_FAT_BUFFER && has(generator, WITH_FLAT) &&
+        chance(generator, 60)) {
         offer(generator, flat, DEFINE(generator, flat, "addrspacecast %s %s to ptr", spelled, first.name));
         return;
     }

@@ -10,7 +10,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-enum { TIME_LIMIT_S = 5, INSTRUCTION_LIMIT = 5000000, STACK_BYTES = 16384 };
+enum { TIME_LIMIT_S = 5, INSTRUCTION_LIMIT = 5000000, STACK_BYTES = 32768 };
 
 struct Checker {
     Failure failure;

@@ -123,10 +123,11 @@ typedef enum {
     WITH_LANES = 1 << 16,    /* operations across the lanes of a wave */
     WITH_SHARING = 1 << 17,  /* memory that work-items share */
     WITH_PRESSURE = 1 << 18, /* more values than registers */
+    WITH_BUFFERS = 1 << 19,  /* fat pointers */
 } Ingredient;
 #define INGREDIENT_NAMES                                                  \
     "narrow odd wide floats half bfloat loose vectors division branches " \
-    "loops tangles memory atomics flat calls lanes sharing pressure"
+    "loops tangles memory atomics flat calls lanes sharing pressure buffers"
 
 void fill_input(uint8_t *input);
 

@@ -152,6 +152,7 @@ static void make_loop(Generator *generator)
         .next = create_join(generator, false, header), .dominating_count = UINT32_MAX, .outer = generator->loop};
     loop.exit = create_join(generator, false, NULL);
     enter_join(generator, header);
+    loop.fuel = header->phis[0].name;
     generator->loop = &loop;
     generator->depth++;
     for (unsigned count = 1 + below(generator, 8); count; count--) {
@@ -243,6 +244,16 @@ static void make_tangle(Generator *generator)
     enter_join(generator, nodes[count]);
 }
 
+/* A parameter's type and attributes, which depend only on its place so that a call and its callee agree. */
+static Text spell_parameter(Generator *generator, Type type, unsigned index)
+{
+    bool is_narrow = type_kind(type) == KIND_INTEGER && !vector_lanes(type) && type_bits(type) < 32;
+    Text attribute = type == pointer_type(SPACE_PRIVATE) && index % 2 ? " byval([64 x i8]) align 16"
+                     : is_narrow && index % 3                         ? (index % 3 == 1 ? " signext" : " zeroext")
+                                                                      : "";
+    return format(generator, "%s%s", spell(generator, type), attribute);
+}
+
 static void make_call(Generator *generator)
 {
     unsigned index = below(generator, generator->helper_count);
@@ -253,7 +264,7 @@ static void make_call(Generator *generator)
         generator->helper->crosses_lanes |= helper->crosses_lanes;
     Text arguments = "", callee = format(generator, "@helper%u", index);
     for (unsigned i = 0; i < helper->parameter_count; i++)
-        arguments = format(generator, "%s, %s %s", arguments, spell(generator, helper->parameter_types[i]),
+        arguments = format(generator, "%s, %s %s", arguments, spell_parameter(generator, helper->parameter_types[i], i),
                            pick(generator, helper->parameter_types[i]));
     if ((index ^ 1) < generator->helper_count && twin->results == helper->results && !helper->crosses_lanes &&
         !twin->crosses_lanes && chance(generator, 50))
@@ -314,10 +325,39 @@ static void make_statements(Generator *generator, unsigned count)
     }
 }
 
-static Text add_parameter(Generator *generator, Text parameters, Type type)
+static Text add_parameter(Generator *generator, Text parameters, Type type, unsigned index)
 {
-    return format(generator, "%s, %s %s", parameters, spell(generator, type),
+    return format(generator, "%s, %s %s", parameters, spell_parameter(generator, type, index),
                   offer(generator, type, format(generator, "%%v%u", generator->next_name++)));
+}
+
+static void make_lds_pad(Generator *generator, unsigned number)
+{
+    Text pad = define_as(generator, 'k', "ptr addrspace(3)",
+                         "getelementptr inbounds [%d x i8], ptr addrspace(3) @pads%u, i32 %%item", PAD_BYTES, number);
+    add_line(
+        generator,
+        "  call void @llvm.memcpy(ptr addrspace(3) align 16 %s, ptr addrspace(1) align 16 %%slab, i32 %d, i1 false)",
+        pad, PAD_BYTES);
+    offer(generator, pointer_type(SPACE_LDS), pad);
+}
+
+/* Either all lanes share a resource, or each has its own, which takes a loop over them. */
+static void make_buffer_pad(Generator *generator)
+{
+    enum { FORMAT_32 = 0x27000, RAW_BOUNDS = 0x31000000 };
+    bool is_shared = !generator->helper && chance(generator, 70);
+    unsigned flags = FORMAT_32 | (target_has(&generator->setting->target, FROM(GFX101)) ? RAW_BOUNDS : 0);
+    Text resource =
+        define_as(generator, 'k', "ptr addrspace(8)",
+                  "call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(ptr addrspace(1) %s, i16 0, i64 %d, i32 %u)",
+                  is_shared ? "%out" : "%slab", OUTPUT_BYTES, flags);
+    Text pad = define_as(generator, 'k', "ptr addrspace(7)", "addrspacecast ptr addrspace(8) %s to ptr addrspace(7)",
+                         resource);
+    if (is_shared)
+        pad = define_as(generator, 'k', "ptr addrspace(7)", "getelementptr [%d x i8], ptr addrspace(7) %s, i32 %%item",
+                        SLAB_BYTES, pad);
+    offer(generator, pointer_type(SPACE_FAT_BUFFER), pad);
 }
 
 /* Gives the function pointers to memory of the work-item's own. */
@@ -329,19 +369,13 @@ static void make_pads(Generator *generator)
           define_as(generator, 'k', "ptr addrspace(1)", "getelementptr inbounds i8, ptr addrspace(1) %%slab, i64 %d",
                     PAD_BYTES));
     for (unsigned count = below(generator, generator->helper ? 2 : 4), i = 0; i < count; i++) {
-        Type type = pointer_type(generator->helper || chance(generator, 60) ? SPACE_PRIVATE : SPACE_LDS);
-        Text spelled = spell(generator, type);
-        Text pad =
-            address_space(type) == SPACE_PRIVATE
-                ? define_as(generator, 'k', spelled, "alloca %s, align 16, addrspace(5)",
-                            ONE_OF(generator, "[16 x i32]", "[64 x i8]", "<16 x float>"))
-                : define_as(generator, 'k', spelled,
-                            "getelementptr inbounds [%d x i8], ptr addrspace(3) @pads%u, i32 %%item", PAD_BYTES, i);
-        add_line(generator,
-                 "  call void @llvm.memcpy(%s align 16 %s, ptr addrspace(1) align 16 %%slab, i32 %d, i1 false)",
-                 spelled, pad, PAD_BYTES);
-        offer(generator, type, pad);
+        if (chance(generator, 60))
+            offer(generator, pointer_type(SPACE_PRIVATE), make_private_pad(generator));
+        else
+            make_lds_pad(generator, i);
     }
+    if (has(generator, WITH_BUFFERS))
+        make_buffer_pad(generator);
 }
 
 /* Volatile loads stay where they are, so all these values are alive until the end. */
@@ -373,14 +407,18 @@ static void make_body(Generator *generator, int size)
     generator->pool.count = 0;
 }
 
+static Type random_parameter_type(Generator *generator)
+{
+    if (has(generator, WITH_MEMORY) && chance(generator, 20))
+        return pointer_type(has(generator, WITH_FLAT) && chance(generator, 60) ? SPACE_FLAT : SPACE_PRIVATE);
+    return chance(generator, 10) ? TYPE_I1 : random_type(generator);
+}
+
 static void choose_signature(Generator *generator, Helper *helper)
 {
     helper->parameter_count = below(generator, chance(generator, 10) ? MOST_PARAMETERS : 5);
     for (unsigned i = 0; i < helper->parameter_count; i++)
-        helper->parameter_types[i] = chance(generator, 10) ? TYPE_I1
-                                     : has(generator, WITH_MEMORY | WITH_FLAT) && chance(generator, 20)
-                                         ? pointer_type(SPACE_FLAT)
-                                         : random_type(generator);
+        helper->parameter_types[i] = random_parameter_type(generator);
     helper->result_count = 1 + chance(generator, 25);
     helper->result_types[0] = random_type(generator);
     helper->result_types[1] = chance(generator, 30) ? TYPE_I1 : random_type(generator);
@@ -401,7 +439,7 @@ static void make_helper(Generator *generator)
     helper->crosses_lanes = false;
     Text parameters = "", linkage = ONE_OF(generator, "internal ", "hidden ");
     for (unsigned i = 0; i < helper->parameter_count; i++)
-        parameters = add_parameter(generator, parameters, helper->parameter_types[i]);
+        parameters = add_parameter(generator, parameters, helper->parameter_types[i], i);
     add_line(generator, "define %s%s @helper%u(ptr addrspace(1) %%in, ptr addrspace(1) %%slab, i32 %%item%s) %s #0 {",
              linkage, helper->results, index, parameters, ONE_OF(generator, "noinline", "noinline", "alwaysinline"));
     start_block(generator, generator->next_name++);
@@ -416,7 +454,7 @@ static void make_kernel(Generator *generator)
     for (unsigned count = below(generator, 5); count; count--) {
         Type type = random_type(generator);
         if (is_storable(type) && type_bits(type) <= 512)
-            parameters = add_parameter(generator, parameters, type);
+            parameters = add_parameter(generator, parameters, type, 0);
     }
     if (has(generator, WITH_PRESSURE) && !has(generator, WITH_CALLS))
         limits = ONE_OF(generator, "", "\"amdgpu-waves-per-eu\"=\"8\" ", "\"amdgpu-num-vgpr\"=\"48\" ",
@@ -502,11 +540,13 @@ static Type random_scalar_type(Generator *generator)
 static void choose_mixture(Generator *generator, unsigned allowed)
 {
     unsigned rare = WITH_ODD | WITH_WIDE | WITH_BFLOAT | WITH_LOOSE | WITH_TANGLES | WITH_CALLS | WITH_PRESSURE |
-                    WITH_SHARING | WITH_DIVISION;
+                    WITH_SHARING | WITH_DIVISION | WITH_BUFFERS;
     uint64_t choice = next_random(&generator->state);
     generator->ingredients = allowed & (unsigned)choice & ((unsigned)(choice >> 32) | ~rare);
     if (!target_has(&generator->setting->target, FEATURE_FLAT))
         generator->ingredients &= ~(unsigned)WITH_FLAT;
+    if (target_has(&generator->setting->target, GFX125)) /* whose resources have other fields */
+        generator->ingredients &= ~(unsigned)WITH_BUFFERS;
     generator->uniform_percent = ONE_OF(generator, 0, 25, 50, 85, 100);
     unsigned lanes = has(generator, WITH_VECTORS) ? ONE_OF(generator, 2, 2, 2, 3, 4, 4, 5, 8, 16) : 0;
     for (unsigned count = 1 + below(generator, 3); count; count--) {

@@ -25,6 +25,7 @@ typedef struct {
 
 typedef struct Loop {
     Join *next, *exit;
+    Text fuel;                 /* from 0 to 4 */
     uint32_t dominating_count; /* of the pool's values, those that come before every way to the next turn or out */
     struct Loop *outer;
 } Loop;
@@ -104,6 +105,11 @@ Text pick_variable(Generator *generator, Type type);
 Text pick(Generator *generator, Type type); /* sometimes a constant */
 Text pick_index(Generator *generator, unsigned limit);
 Entry pick_pointer(Generator *generator);
+Text make_private_pad(Generator *generator);
+
+/* The element at an index below 64. Often the way there leads outside the object, or wraps around, and comes back. */
+Text index_into(Generator *generator, Entry base, unsigned stride, Text index);
+
 Text load_input(Generator *generator, Type type, Text qualifier);
 Text convert(Generator *generator, Entry from, Type to);
 void store_result(Generator *generator, Entry entry);

@@ -101,8 +101,7 @@ static void run_elementwise(const Frame *frame)
         head.type = element_type(is_aggregate(head.type)
                                      ? member_type(frame->function->module, head.type, 2 * index >= result->count)
                                      : head.type);
-        FOR_EACH_ITEM(item, frame->active)
-        {
+        FOR_EACH_ITEM (item, frame->active) {
             Element values[FEW_OPERANDS];
             for (uint32_t i = 0; i < count; i++)
                 values[i] = elements_of(operands[i], item)[index % operands[i]->count];
@@ -117,8 +116,7 @@ static void run_reduction(const Frame *frame, Operation operation)
 {
     const Register *vector = operand_register(frame, 0);
     Type type = type_of(frame->function, frame->value);
-    FOR_EACH_ITEM(item, frame->active)
-    {
+    FOR_EACH_ITEM (item, frame->active) {
         Element total = elements_of(vector, item)[0];
         for (uint32_t i = 1; i < vector->count; i++)
             total = evaluate_step(frame, (NodeHead){operation, 0, type, {0}}, type,
@@ -131,6 +129,10 @@ static void run_intrinsic(const Frame *frame)
 {
     switch (node_at(frame->function, frame->value)->immediate) {
     case INTRINSIC_AMDGCN_S_BARRIER: break;
+    case INTRINSIC_AMDGCN_MAKE_BUFFER_RSRC: /* a resource is only its base here */
+        FOR_EACH_ITEM (item, frame->active)
+            *elements_of(register_of(frame, frame->value), item) = *elements_of(operand_register(frame, 0), item);
+        break;
     case INTRINSIC_MEMCPY:
     case INTRINSIC_MEMMOVE:
     case INTRINSIC_MEMSET: run_block_move(frame); break;
@@ -269,13 +271,18 @@ static void run_call(const Frame *frame)
             !symbol_at(module, (SymbolId)symbol)->is_defined || symbol >= frame->function->symbol)
             reject_program(frame, "a call does not go to an earlier function");
         Frame callee = enter_function(frame->interpreter, (SymbolId)symbol, 0);
-        FOR_EACH_ITEM(item, left)
-        {
+        FOR_EACH_ITEM (item, left) {
             if (known_operand(frame, 0, item) != pointer)
                 continue;
             callee.active |= UINT64_C(1) << item;
-            for (uint32_t i = 0; i < count; i++)
-                copy_elements(elements_of(argument_register(&callee, i), item), operand_register(frame, i + 1), item);
+            for (uint32_t i = 0; i < count; i++) {
+                const Parameter *parameter = &callee.function->signature->parameters[i];
+                Element *argument = elements_of(argument_register(&callee, i), item);
+                if (parameter->flags & PARAMETER_BY_VALUE)
+                    *argument = copy_object(frame, i + 1, item, (uint32_t)allocation_size(module, parameter->pointee));
+                else
+                    copy_elements(argument, operand_register(frame, i + 1), item);
+            }
         }
         left &= ~callee.active;
         run_function(&callee, register_of(frame, frame->value));
@@ -296,8 +303,7 @@ static void run_node(const Frame *frame)
     case IR_CALL: run_call(frame); return;
     case IR_ASSEMBLY: reject_program(frame, "the interpreter cannot run assembly");
     }
-    FOR_EACH_ITEM(item, frame->active)
-    {
+    FOR_EACH_ITEM (item, frame->active) {
         if (!move_elements(frame, node, register_of(frame, frame->value), item)) {
             run_elementwise(frame);
             return;
@@ -349,8 +355,7 @@ static void run_block(Frame *frame, BlockId id, Items *waiting, const Register *
     if (++frame->interpreter->steps > MOST_STEPS)
         reject_program(frame, "the program runs too long");
     const Node *terminator = node_at(frame->function, block->last);
-    FOR_EACH_ITEM(item, frame->active)
-    {
+    FOR_EACH_ITEM (item, frame->active) {
         if (terminator->operation != IR_RETURN) {
             BlockId next = block->successors.items[choose_successor(frame, terminator, item)];
             cross_edge(frame, id, next, item);
@@ -415,8 +420,7 @@ Interpretation interpret(String program, const Setting *setting, const uint8_t *
     Frame frame = enter_function(&interpreter, interpreter.result.kernel, low_mask(setting->items));
     for (uint32_t i = 0; i < frame.function->signature->parameter_count; i++) {
         Type type = frame.function->signature->parameters[i].type;
-        FOR_EACH_ITEM(item, frame.active)
-        {
+        FOR_EACH_ITEM (item, frame.active) {
             Element *argument = elements_of(argument_register(&frame, i), item);
             if (i < COUNT_OF(buffers))
                 *argument = buffers[i];

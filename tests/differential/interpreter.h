@@ -59,6 +59,7 @@ Element evaluate_step(const Frame *frame, NodeHead head, Type source, const Elem
 
 Element add_object(Interpreter *interpreter, uint32_t size, const uint8_t *contents);
 void load_elements(const Memory *memory, uint32_t offset, Type type, Element *elements);
+Element copy_object(const Frame *frame, uint32_t index, uint64_t item, uint32_t size); /* that the operand points to */
 void run_access(const Frame *frame);
 void run_block_move(const Frame *frame);
 

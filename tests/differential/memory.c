@@ -87,6 +87,17 @@ static Place find_place(const Frame *frame, uint32_t index, uint64_t item, uint6
     return (Place){&frame->interpreter->objects.items[object], offset};
 }
 
+Element copy_object(const Frame *frame, uint32_t index, uint64_t item, uint32_t size)
+{
+    Place from = find_place(frame, index, item, size, 1);
+    Memory source = *from.memory;
+    Element copy = add_object(frame->interpreter, size, source.bytes + from.offset);
+    for (uint32_t i = 0; i < size; i++)
+        VECTOR_LAST(&frame->interpreter->objects).knowledge[i] =
+            source.knowledge[from.offset + i] == KNOWN ? KNOWN : UNKNOWN;
+    return copy;
+}
+
 static Element update(const Frame *frame, AtomicOperation variant, Type type, Element old, Element given)
 {
     static const uint8_t operations[] = {
@@ -126,8 +137,7 @@ void run_access(const Frame *frame)
         node->operation == IR_STORE ? type_of(frame->function, operand(frame->function, frame->value, 1)) : node->type;
     if (is_aggregate(type) || element_bits(type) % 8 || (vector_lanes(type) && node->operation == IR_ATOMIC))
         reject_program(frame, "the interpreter cannot access this type");
-    FOR_EACH_ITEM(item, frame->active)
-    {
+    FOR_EACH_ITEM (item, frame->active) {
         Place place = find_place(frame, 0, item, type_bits(type) / 8, 1u << node->access.alignment_log2);
         if (node->operation == IR_STORE) {
             store_elements(place.memory, place.offset, type, elements_of(operand_register(frame, 1), item));
@@ -148,8 +158,7 @@ void run_access(const Frame *frame)
 void run_block_move(const Frame *frame)
 {
     Intrinsic intrinsic = node_at(frame->function, frame->value)->immediate;
-    FOR_EACH_ITEM(item, frame->active)
-    {
+    FOR_EACH_ITEM (item, frame->active) {
         uint32_t size = (uint32_t)known_operand(frame, 2, item);
         Place to = find_place(frame, 0, item, size, (uint64_t)known_operand(frame, 4, item));
         if (intrinsic == INTRINSIC_MEMSET) {

@@ -72,6 +72,9 @@ static const Template templates[] = {
     {2, FOR_WORDS, 0, "Tcall i32 @llvm.amdgcn.$(ubfe/sbfe)(i32 $x, i32 $s, i32 $s)"},
     {1, FOR_WORDS, 0, "Tcall i32 @llvm.amdgcn.mul.$(u24/i24)(i32 $x, i32 $y)"},
     {1, FOR_INTEGERS | FOR_BOOLEANS | FOR_FLOATS, 0, "Tfreeze $T $x"},
+    {1, FOR_WORDS | FOR_SINGLES, 0,
+     "Pinsertvalue $P zeroinitializer, $T $x, 0|Pinsertvalue $P poison, $T $y, 0|Pselect $B $c, $P $1, $P "
+     "$2|Textractvalue $P $3, 0"},
 
     {30, FOR_FLOATS, 0, "T$(fadd/fsub/fmul) $f $T $x, $y"},
     {3, FOR_FLOATS, 0, "Tfsub $f $T $k, $x"},

@@ -116,12 +116,26 @@ Entry pick_pointer(Generator *generator)
     return *find_entry(generator, TYPE_VOID);
 }
 
+Text make_private_pad(Generator *generator)
+{
+    Text pad = define_as(generator, 'k', "ptr addrspace(5)", "alloca %s, align 16, addrspace(5)",
+                         ONE_OF(generator, "[16 x i32]", "[64 x i8]", "<16 x float>"));
+    add_line(
+        generator,
+        "  call void @llvm.memcpy(ptr addrspace(5) align 16 %s, ptr addrspace(1) align 16 %%slab, i32 %d, i1 false)",
+        pad, PAD_BYTES);
+    return pad;
+}
+
+/* Only private and flat pointers are asked for where the pool may have none. */
 static Text make_pointer_of(Generator *generator, Type type)
 {
+    if (address_space(type) == SPACE_PRIVATE)
+        return make_private_pad(generator);
     Entry from = pick_pointer(generator);
-    return from.type == type
-               ? from.name
-               : DEFINE(generator, type, "addrspacecast %s %s to ptr", spell(generator, from.type), from.name);
+    if (address_space(from.type) == SPACE_FAT_BUFFER)
+        from = (Entry){"%slab", pointer_type(SPACE_GLOBAL), true};
+    return DEFINE(generator, type, "addrspacecast %s %s to ptr", spell(generator, from.type), from.name);
 }
 
 static Text make_fresh(Generator *generator, Type type)
@@ -164,6 +178,37 @@ Text pick_index(Generator *generator, unsigned limit)
                           limit - is_power_of_two(limit));
 }
 
+static Text step_by(Generator *generator, Entry base, Text flags, unsigned stride, Text index_type, Text index)
+{
+    return define_as(generator, 'k', spell(generator, base.type), "getelementptr %s[%u x i8], %s %s, %s %s", flags,
+                     stride, spell(generator, base.type), base.name, index_type, index);
+}
+
+Text index_into(Generator *generator, Entry base, unsigned stride, Text index)
+{
+    Text flags = ONE_OF(generator, "", "inbounds ", "inbounds nuw ");
+    int detour = ONE_OF(generator, 1, 3, 64, 1000, 70000, -1, -5, -3000, INT32_MAX);
+    unsigned choice = below(generator, 8);
+    if (choice > 2 || (choice == 2 && (detour == INT32_MAX || address_space(base.type) == SPACE_FAT_BUFFER)))
+        return step_by(generator, base, flags, stride, "i32", index);
+    Text promise = ONE_OF(generator, "", "nsw ", "nuw ");
+    Text away = define_as(generator, 'k', "i32", "add %si32 %s, %d", promise, index, -detour);
+    if (choice == 2) {
+        base.name = step_by(generator, base, "", stride, "i32", away);
+        return step_by(generator, base, "", stride, "i32", format(generator, "%d", detour));
+    }
+    Text hidden =
+        define_as(generator, 'k', "i32", "%s",
+                  chance(generator, 50) ? format(generator, "freeze i32 %s", away)
+                                        : format(generator, "call i32 @llvm.fshl(i32 %s, i32 %%item, i32 0)", away));
+    Text back =
+        define_as(generator, 'k', "i32", "add %si32 %s, %d", ONE_OF(generator, "", "nsw ", "nuw "), hidden, detour);
+    if (choice == 1)
+        return step_by(generator, base, flags, stride, "i64",
+                       define_as(generator, 'k', "i64", "zext i32 %s to i64", back));
+    return step_by(generator, base, flags, stride, "i32", back);
+}
+
 Text load_input(Generator *generator, Type type, Text qualifier)
 {
     if (!is_storable(type)) {
@@ -178,10 +223,11 @@ Text load_input(Generator *generator, Type type, Text qualifier)
     Text base = "%in";
     if (!chance(generator, generator->uniform_percent)) {
         Text index = chance(generator, 85) ? "%item" : pick_index(generator, MOST_ITEMS);
-        base = DEFINE_ADDRESS(generator, pointer, "getelementptr inbounds [%u x i8], ptr addrspace(1) %%in, i32 %s",
-                              alignment * ONE_OF(generator, 1, 1, 2), index);
+        base = index_into(generator, (Entry){base, pointer, true}, alignment * ONE_OF(generator, 1, 1, 2), index);
     }
-    unsigned offset = region_of(type) + below(generator, 1536 / alignment) * alignment;
+    for (const Loop *loop = generator->loop; loop && chance(generator, 50); loop = loop->outer)
+        base = index_into(generator, (Entry){base, pointer, true}, alignment, loop->fuel);
+    unsigned offset = region_of(type) + below(generator, 1280 / alignment) * alignment;
     Text address =
         DEFINE_ADDRESS(generator, pointer, "getelementptr inbounds i8, ptr addrspace(1) %s, i64 %u", base, offset);
     return DEFINE(generator, type, "load %s%s, ptr addrspace(1) %s, align %u", qualifier, spell(generator, type),
