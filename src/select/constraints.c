@@ -142,7 +142,7 @@ static void define_outputs(Selector *selector, Value value, const LongInstructio
             return;
         }
         for (unsigned j = 0; j < result.size; j++)
-            parts[count++] = part_of(selector->mir, result, j, 1);
+            parts[count++] = word_of(selector, result, j);
     }
     define_parts(selector, value, parts, count);
 }

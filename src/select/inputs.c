@@ -114,8 +114,7 @@ static Operand hidden_argument_pointer(Selector *selector)
             .hidden_offset;
     Operand segment = arriving_input(selector, INPUT_ARGUMENT_POINTER), sum[2];
     require_inputs(selector, INPUT_HIDDEN_ARGUMENT_POINTER);
-    add_wide(selector, IR_ADD,
-             (Operand[]){part_of(selector->mir, segment, 0, 1), part_of(selector->mir, segment, 1, 1)},
+    add_wide(selector, IR_ADD, (Operand[]){word_of(selector, segment, 0), word_of(selector, segment, 1)},
              (Operand[]){constant_operand(offset), constant_operand(0)}, sum);
     return in_registers(selector, OPERAND_SGPR, sum, 2);
 }
@@ -213,10 +212,16 @@ static void survey_function(Selector *selector)
 {
     const Function *function = selector->function;
     bool uses_lds = false;
-    for (Value value = 1; value < function->nodes.count; value++) {
-        const Node *node = node_at(function, value);
+    for (uint32_t i = 0; i < function->floating.capacity; i++) {
+        const Node *node = node_at(function, function->floating.values[i]);
         if (node->operation == IR_INPUT && node->uses)
             selector->wanted_inputs |= 1u << node->immediate;
+    }
+    if (!may_contain(function, IR_CALL) && !may_contain(function, IR_INTRINSIC) &&
+        !target_has(selector->target, FEATURE_LDS_BOUND_IN_M0))
+        return;
+    for (Value value = 1; value < function->nodes.count; value++) {
+        const Node *node = node_at(function, value);
         if (node->operation < IR_LOAD || node->operation > IR_CALL || !node->block)
             continue;
         if (node->operation == IR_CALL && !is_tail_call(selector, value))

@@ -202,8 +202,8 @@ static bool is_vector_pair(const Operand halves[2])
 
 static void split(const Selector *selector, Operand whole, Operand halves[2])
 {
-    halves[0] = part_of(selector->mir, whole, 0, 1);
-    halves[1] = part_of(selector->mir, whole, 1, 1);
+    halves[0] = word_of(selector, whole, 0);
+    halves[1] = word_of(selector, whole, 1);
 }
 
 static void add_parts(Selector *selector, Instruction *instruction, const Operand *parts, size_t count)

@@ -203,7 +203,7 @@ static void select_scalar_load(Selector *selector, Value value)
             return;
         }
         for (unsigned i = 0; i < result.size; i++)
-            parts[done++] = part_of(selector->mir, result, i, 1);
+            parts[done++] = word_of(selector, result, i);
     }
     if (bytes)
         parts[0] = extract_bits(selector, parts[0], 0, 8 * bytes, node->access.extends_sign);

@@ -137,9 +137,10 @@ void select_buffer_access(Selector *selector, Value value)
     /* A struct's second member tells whether the texel was resident. */
     if (size > register_count(type))
         ask_for_status(selector, &access, size);
-    Operand result = add_result(selector, &access, access.opcode == BUFFER_LOAD_B128 && size ? MAXIMUM(size, 4) : size), parts[MOST_PARTS];
+    Operand result = add_result(selector, &access, access.opcode == BUFFER_LOAD_B128 && size ? MAXIMUM(size, 4) : size),
+            parts[MOST_PARTS];
     for (unsigned i = 0; i < size; i++)
-        parts[i] = part_of(selector->mir, result, i, 1);
+        parts[i] = word_of(selector, result, i);
     define_parts(selector, value, parts, size);
     emit_with_policy(selector, &access, value);
     if (access.control.memory.to_lds)
@@ -203,7 +204,7 @@ void select_scalar_buffer_load(Selector *selector, Value value)
     for (unsigned done = 0; done < size;) {
         Operand words = load_buffer_words(selector, value, done, size - done);
         for (unsigned i = 0; i < words.size; i++)
-            parts[done++] = part_of(selector->mir, words, i, 1);
+            parts[done++] = word_of(selector, words, i);
     }
     define_parts(selector, value, parts, size);
 }
@@ -264,7 +265,7 @@ void select_image_access(Selector *selector, Value value)
         access.sources[SOURCE_SCALAR] = first_lane(selector, sampler);
     Operand result = add_result(selector, &access, data ? 0 : size);
     for (unsigned i = data ? given : 0; i < MAXIMUM(size, given); i++)
-        parts[i] = i < result.size ? part_of(selector->mir, result, i, 1) : undefined_operand(OPERAND_SGPR, 1);
+        parts[i] = i < result.size ? word_of(selector, result, i) : undefined_operand(OPERAND_SGPR, 1);
     if (data)
         access.sources[SOURCE_DATA] = in_registers(selector, OPERAND_VGPR, parts, size);
     emit_with_policy(selector, &access, value);

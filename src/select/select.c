@@ -215,6 +215,8 @@ MirFunction *select_instructions(Function *function)
         .values = NEW_ZEROS(function->scratch, Selected, function->nodes.count),
         .blocks = NEW_ZEROS(function->scratch, BlockState, function->blocks.count),
     };
+    FOR_EACH (block, &function->blocks)
+        selector.has_loops |= block->place.loop != 0;
     begin_function(&selector);
     for (BlockId id = ENTRY_BLOCK; id < function->blocks.count; id++) {
         switch_block(&selector, id);
@@ -223,7 +225,8 @@ MirFunction *select_instructions(Function *function)
             select_node(&selector, value);
     }
     for (BlockId id = ENTRY_BLOCK; id < function->blocks.count; id++)
-        finish_phis(&selector, id);
+        if (mir_block(mir, id)->phis.count)
+            finish_phis(&selector, id);
     end_blocks(&selector);
     end_function(&selector);
     remove_dead_instructions(mir);

@@ -67,7 +67,7 @@ typedef struct {
     Operand inputs[INPUT_COUNT]; /* those that have been asked for */
     uint32_t wanted_inputs;
     Value tail_call;
-    bool bounds_lds_by_m0;
+    bool has_loops, bounds_lds_by_m0;
 } Selector;
 
 /* values.c: instructions, parts and registers. */
@@ -101,12 +101,20 @@ static inline Selected *selected(Selector *selector, Value value)
     return &selector->values[value];
 }
 
+/* The usual case of part_of, in line. */
+static inline Operand word_of(const Selector *selector, Operand whole, unsigned index)
+{
+    if (UNLIKELY(!is_virtual(whole) || whole.reg != REGISTER_UNASSIGNED))
+        return part_of(selector->mir, whole, index, 1);
+    return (Operand){unit_of(selector->mir, whole, index), REGISTER_UNASSIGNED, whole.kind, 1, 0};
+}
+
 static inline Operand part(Selector *selector, Value value, unsigned index)
 {
     const Selected *found = selected(selector, value);
     if (found->has_parts)
         return found->parts[index];
-    return found->whole.size == 1 ? found->whole : part_of(selector->mir, found->whole, index, 1);
+    return found->whole.size == 1 ? found->whole : word_of(selector, found->whole, index);
 }
 
 static inline unsigned size_of(const Selector *selector, Value value)

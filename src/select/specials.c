@@ -21,8 +21,7 @@ static Operand active_lanes(const Selector *selector)
 
 static void define_mask_bits(Selector *selector, Value value, Operand mask)
 {
-    Operand parts[2] = {part_of(selector->mir, mask, 0, 1),
-                        mask.size == 2 ? part_of(selector->mir, mask, 1, 1) : constant_operand(0)};
+    Operand parts[2] = {word_of(selector, mask, 0), mask.size == 2 ? word_of(selector, mask, 1) : constant_operand(0)};
     define_parts(selector, value, parts, size_of(selector, value));
 }
 
@@ -232,7 +231,7 @@ static void select_float_environment(Selector *selector, Value value, bool sets)
         refuse_intrinsic(selector, value, " of this type");
     for (unsigned i = 0; i < 2; i++)
         if (sets)
-            write_hardware_register(selector, fields[i], part_of(selector->mir, given, i, 1));
+            write_hardware_register(selector, fields[i], word_of(selector, given, i));
         else
             halves[i] = read_hardware_register(selector, fields[i]);
     if (!sets)
@@ -249,7 +248,7 @@ static Operand look_up(Selector *selector, uint64_t table, Operand index)
     Operand entries = in_registers(
         selector, OPERAND_SGPR, OPERANDS(constant_operand((uint32_t)table), constant_operand((uint32_t)(table >> 32))));
     Operand shifted = COMPUTE(selector, S_LSHR_B64, entries, with_immediate(selector, IR_SHL, index, 2));
-    return with_immediate(selector, IR_AND, part_of(selector->mir, shifted, 0, 1), 15);
+    return with_immediate(selector, IR_AND, word_of(selector, shifted, 0), 15);
 }
 
 static Operand get_rounding(Selector *selector)
@@ -273,10 +272,10 @@ static void set_rounding(Selector *selector, Operand mode)
 static void select_program_counter(Selector *selector, Value value)
 {
     Operand counter = emit_with_results(selector, &(Instruction){.opcode = S_GETPC_B64});
-    Operand high = part_of(selector->mir, counter, 1, 1);
+    Operand high = word_of(selector, counter, 1);
     if (target_has(selector->target, FEATURE_SHORT_PROGRAM_COUNTER))
         high = extract_bits(selector, high, 0, 16, true);
-    define_parts(selector, value, OPERANDS(part_of(selector->mir, counter, 0, 1), high));
+    define_parts(selector, value, OPERANDS(word_of(selector, counter, 0), high));
 }
 
 /* Only the high half of an aperture register means anything, and only a 64-bit read gives it. */

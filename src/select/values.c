@@ -7,10 +7,15 @@ enum { MOST_HOISTED_REGISTERS = 32 };
 BlockId switch_block(Selector *selector, BlockId block)
 {
     BlockId previous = selector->block;
-    VECTOR_RESERVE(selector->scratch, &selector->homes, selector->mir->units.count);
-    while (selector->homes.count < selector->mir->units.count)
-        selector->homes.items[selector->homes.count++] = previous;
     selector->block = block;
+    if (block == previous || !selector->has_loops)
+        return previous;
+    IndexVector *homes = &selector->homes;
+    uint32_t count = selector->mir->units.count;
+    VECTOR_RESERVE(selector->scratch, homes, selector->mir->units.capacity);
+    for (BlockId *home = homes->items + homes->count; home != homes->items + count; home++)
+        *home = previous;
+    homes->count = count;
     return previous;
 }
 
@@ -222,7 +227,7 @@ void select_floating(Selector *selector, Value value)
     BlockId user = switch_block(selector, place);
     Operand whole = make_floating(selector, node);
     if (whole.size > register_count(node->type))
-        whole = part_of(selector->mir, whole, 0, 1);
+        whole = word_of(selector, whole, 0);
     *found = (Selected){.whole = whole, .made_in = place, .is_ready = place == ENTRY_BLOCK};
     switch_block(selector, user);
 }
@@ -232,7 +237,7 @@ unsigned get_parts(Selector *selector, Value value, Operand *parts)
     const Selected *found = selected(selector, value);
     unsigned size = size_of(selector, value);
     for (unsigned i = 0; i < size; i++)
-        parts[i] = found->has_parts ? found->parts[i] : part_of(selector->mir, found->whole, i, 1);
+        parts[i] = found->has_parts ? found->parts[i] : word_of(selector, found->whole, i);
     return size;
 }
 
