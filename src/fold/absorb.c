@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     Instruction *user;
     uint32_t producer;
-    bool repeats; /* the user reads the producer at an earlier source too */
+    
 } Offer;
 
 typedef struct {
@@ -245,28 +245,40 @@ static void count_use(Absorber *absorber, Operand source)
         absorber->producers.items[absorber->numbers[unit_of(absorber->mir, source, i)]].uses++;
 }
 
+/* Another block may have other lanes active, or run more often. After a loop, a scalar that the producer read may have
+ * gone on changing for other lanes. */
+static bool is_within_reach(const MirFunction *mir, const Producer *producer, const Instruction *user, BlockId block)
+{
+    if (is_multiply_add(producer->instruction))
+        return producer->block == block && user->opcode == V_CVT_F16_F32;
+    if (is_lane_move(producer->instruction))
+        return producer->block == block;
+    BlockId loop = mir_block(mir, producer->block)->place.loop;
+    return !loop || block <= mir_block(mir, loop)->place.loop_end;
+}
+
 static void make_offers(Absorber *absorber, Instruction *user, BlockId block)
 {
     const MirFunction *mir = absorber->mir;
-    bool is_candidate = is_vector_arithmetic(describe(user->opcode)) && !(user->marks & MARK_FIXED);
+    const Operand *sources = sources_of(user);
     for (unsigned i = 0; i < user->source_count; i++) {
-        Operand source = sources_of(user)[i];
-        count_use(absorber, source);
-        uint32_t number =
-            is_candidate && is_virtual(source) && source.size == 1 ? absorber->numbers[unit_of(mir, source, 0)] : 0;
+        if (!is_virtual(sources[i]))
+            continue;
+        if (sources[i].size > 1) {
+            count_use(absorber, sources[i]);
+            continue;
+        }
+        uint32_t number = absorber->numbers[unit_of(mir, sources[i], 0)];
         Producer *producer = &absorber->producers.items[number];
         Instruction result;
-        /* Another block may have other lanes active, or run more often. */
-        if (!number ||
-            (producer->block != block &&
-             (is_lane_move(producer->instruction) || is_multiply_add(producer->instruction))) ||
-            (is_multiply_add(producer->instruction) && user->opcode != V_CVT_F16_F32) ||
+        if (!number || producer->uses++ != producer->willing_uses || !is_vector_arithmetic(describe(user->opcode)) ||
+            user->marks & MARK_FIXED || !is_within_reach(mir, producer, user, block) ||
             !try_absorbing(mir, user, producer->instruction, &result))
             continue;
         producer->willing_uses++;
-        bool repeats = absorber->offers.count && VECTOR_LAST(&absorber->offers).user == user &&
-                       VECTOR_LAST(&absorber->offers).producer == number;
-        VECTOR_PUSH(mir->scratch, &absorber->offers, (Offer){user, number, repeats});
+        const Offer *last = absorber->offers.count ? &VECTOR_LAST(&absorber->offers) : NULL;
+        if (!last || last->user != user || last->producer != number)
+            VECTOR_PUSH(mir->scratch, &absorber->offers, (Offer){user, number});
     }
 }
 
@@ -286,7 +298,7 @@ static bool take_offers(Absorber *absorber)
     FOR_EACH (offer, &absorber->offers) {
         const Producer *producer = &absorber->producers.items[offer->producer];
         Instruction result;
-        if (offer->repeats || producer->willing_uses != producer->uses ||
+        if ( producer->willing_uses != producer->uses ||
             !try_absorbing(mir, offer->user, producer->instruction, &result))
             continue;
         if (UNLIKELY(mir->source->explanation))

@@ -33,6 +33,13 @@ static unsigned classes_within(const Function *function, Value value, unsigned d
 
 #define OPERAND_CLASSES(index) classes_within(function, operand(function, value, index), depth + 1)
 
+#define LANE_CLASSES(index) (has_same_lanes(function, value, index) ? OPERAND_CLASSES(index) : CLASS_ANY)
+
+static bool has_same_lanes(const Function *function, Value value, unsigned index)
+{
+    return element_type(type_of(function, operand(function, value, index))) == element_type(type_of(function, value));
+}
+
 /* Arithmetic makes a NaN only of a NaN or an infinity. */
 static unsigned arithmetic_classes(unsigned sources)
 {
@@ -63,6 +70,9 @@ static unsigned operation_classes(const Function *function, Value value, unsigne
         return (source | negated_classes(source)) & ~(node->operation == IR_FABS ? CLASS_MINUS : 0);
     }
     case IR_SELECT: return OPERAND_CLASSES(1) | OPERAND_CLASSES(2);
+    case IR_COMPOSE: return node->operand_count == 2 && vector_lanes(node->type) ? LANE_CLASSES(0) | LANE_CLASSES(1) : CLASS_ANY;
+    case IR_EXTRACT:
+    case IR_EXTRACT_LANE: return LANE_CLASSES(0);
     case IR_FADD:
     case IR_FSUB:
     case IR_FMUL: return arithmetic_classes(OPERAND_CLASSES(0) | OPERAND_CLASSES(1));
@@ -176,13 +186,8 @@ static bool is_canonical_within(const Function *function, Value value, unsigned 
     case IR_FABS:
     case IR_LEAVE_LOOP: end = 1; break;
     case IR_EXTRACT:
-    case IR_EXTRACT_LANE:
-    case IR_COMPOSE:
-        if (element_type(type_of(function, operand(function, value, 0))) == element_type(node->type))
-            end = node->operation != IR_COMPOSE                                                ? 1
-                  : type_of(function, operand(function, value, 1)) == element_type(node->type) ? 2
-                                                                                               : 0;
-        break;
+    case IR_EXTRACT_LANE: end = has_same_lanes(function, value, 0); break;
+    case IR_COMPOSE: end = has_same_lanes(function, value, 0) && has_same_lanes(function, value, 1) ? 2 : 0; break;
     case IR_MINNUM:
     case IR_MAXNUM:
     case IR_SELECT:

@@ -185,6 +185,11 @@ static inline bool rule_is_half(const Match *match, Value value)
     return is_exactly_half(match->function, value);
 }
 
+static inline Value rule_anything(const Match *match)
+{
+    return undefined(match->function, type_of(match->function, match->root));
+}
+
 /* The rest are for scalar integers. These are the bits that may be set. */
 static inline uint64_t rule_possible(const Match *match, Value value)
 {
