@@ -190,11 +190,13 @@ static char *obstacle_words(const Writer *writer, const char *condition)
     return line ? strndup(strchr(line, '"'), strcspn(strchr(line, '"'), "\n")) : NULL;
 }
 
-/* Those that can be named as obstacles come last, so that they are named only when nothing else stands in the way. */
+/* Those after `when` come first, being cheaper. Those that can be named as obstacles come last, so that they are named
+ * only when nothing else stands in the way. */
 static void check_conditions(const Writer *writer, bool named)
 {
     const Rule *rule = writer->rule;
-    for (int i = 0; i < rule->condition_count; i++) {
+    for (int turn = 0; turn < rule->condition_count; turn++) {
+        int i = (turn + rule->needed_count) % rule->condition_count;
         char *obstacle = rule->words ? obstacle_words(writer, rule->conditions[i]) : NULL;
         char *holds = translate(writer, rule->conditions[i]);
         if (i < rule->needed_count)
@@ -346,6 +348,11 @@ static void write_case(Writer writer, int first)
     const Term *pattern = writer.set->rules[first].pattern;
     printf("static Value %s_%s_rules(Match *match, const Node *node)\n{\n", writer.name, pattern->text);
     printf("    const unsigned type = type_set(node->type);\n    Value result;\n");
+    char *all_types = "0";
+    for (int i = first; i < writer.set->count; i++)
+        if (strcmp(writer.set->rules[i].pattern->text, pattern->text) == 0)
+            all_types = format("%s | %s", all_types, type_set_code(writer.set->rules[i].types));
+    printf("    if (!(type & (%s))) return 0;\n", all_types);
     if (is_named(pattern, " compose "))
         printf("    if (node->operand_count != %d) return 0;\n", pattern->count);
     for (int i = 0; i < pattern->count; i++) {

@@ -4,7 +4,7 @@
 
 enum { DEEPEST_SEARCH = 12, WIDEST_PHI = 4 };
 
-static Facts facts_of(Simplifier *simplifier, Value value, unsigned depth);
+static inline Facts facts_of(Simplifier *simplifier, Value value, unsigned depth);
 
 static Facts facts_from(uint64_t zeros, uint64_t ones, unsigned sign_bits)
 {
@@ -178,6 +178,7 @@ static Facts moved_facts(Simplifier *simplifier, Value value, unsigned depth)
     const Function *function = simplifier->builder.function;
     const Node *node = node_at(function, value);
     switch (node->operation) {
+    case IR_CONSTANT: return facts_from(~node->bits, node->bits, 1);
     case IR_BITCAST:
     case IR_LEAVE_LOOP: return type_of(function, operand(function, value, 0)) == TYPE_F16 ? no_facts : OPERAND_FACTS(0);
     case IR_COMPOSE:
@@ -200,6 +201,31 @@ static Facts extended_facts(Facts narrow, unsigned from, unsigned to, bool is_si
     return facts;
 }
 
+static bool counts_lanes(const Function *function, Value value)
+{
+    const Node *node = node_at(function, value);
+    return node->operation == IR_INTRINSIC &&
+           (node->immediate == INTRINSIC_AMDGCN_MBCNT_LO || node->immediate == INTRINSIC_AMDGCN_MBCNT_HI);
+}
+
+/* Each half counts at most 32 of the lanes below, and both together fewer than the wave has. */
+static Facts lane_count_facts(Simplifier *simplifier, Value value, unsigned depth)
+{
+    const Function *function = simplifier->builder.function;
+    Value addend = operand(function, value, 1);
+    unsigned most = function->target->wave_size - 1u;
+    if (counts_lanes(function, addend) && node_at(function, addend)->immediate != node_at(function, value)->immediate)
+        value = addend;
+    else
+        most = MINIMUM(most, 32);
+    return at_most(largest(OPERAND_FACTS(1), 32) + most);
+}
+
+static bool knows_nothing(Facts facts)
+{
+    return !(facts.bits.zeros | facts.bits.ones) && facts.sign_bits == 1;
+}
+
 static Facts derive(Simplifier *simplifier, Value value, unsigned depth)
 {
     const Function *function = simplifier->builder.function;
@@ -208,11 +234,14 @@ static Facts derive(Simplifier *simplifier, Value value, unsigned depth)
         return moved_facts(simplifier, value, depth);
     unsigned width = type_bits(node->type);
     switch (node->operation) {
-    case IR_AND:
-    case IR_OR:
     case IR_XOR:
     case IR_ADD:
-    case IR_SUB:
+    case IR_SUB: {
+        Facts second = OPERAND_FACTS(1);
+        return knows_nothing(second) ? no_facts : binary_facts(node->operation, OPERAND_FACTS(0), second, width);
+    }
+    case IR_AND:
+    case IR_OR:
     case IR_MUL:
     case IR_UMUL_HIGH:
     case IR_UMIN:
@@ -233,16 +262,7 @@ static Facts derive(Simplifier *simplifier, Value value, unsigned depth)
     case IR_CTPOP: return at_most(type_bits(type_of(function, operand(function, value, 0))));
     case IR_FIND_HIGH_BIT:
     case IR_FIND_LOW_BIT: return facts_from(0, 0, 26);
-    case MACHINE(V_MBCNT_LO_U32_B32):
-    case MACHINE(V_MBCNT_HI_U32_B32): {
-        uint64_t most = largest(OPERAND_FACTS(1), 32);
-        bool is_high = node->operation == MACHINE(V_MBCNT_HI_U32_B32);
-        /* With the low half's count, which is at most 32, the lanes below number at most 63. */
-        bool is_pair = is_high && operation_of(function, operand(function, value, 1)) == MACHINE(V_MBCNT_LO_U32_B32) &&
-                       is_constant_equal(function, operand(function, operand(function, value, 1), 1), 0);
-        return at_most(is_pair ? function->target->wave_size - 1u
-                               : most + MINIMUM(function->target->wave_size - 1u, 32));
-    }
+    case IR_INTRINSIC: return counts_lanes(function, value) ? lane_count_facts(simplifier, value, depth) : no_facts;
     case IR_LOAD: return loaded_facts(node->access);
     case IR_ADDRESS: return address_facts(function, node->immediate);
     case IR_STACK_SLOT: return facts_from(~low_mask(24) | (~node->immediate & 3), 0, 1);
@@ -273,24 +293,30 @@ static uint32_t *fact_number(Simplifier *simplifier, Value value)
     return &numbers->items[value];
 }
 
-static Facts facts_of(Simplifier *simplifier, Value value, unsigned depth)
+/* Most values in long chains of arithmetic know nothing, and share the first entry. */
+static __attribute__((noinline)) Facts find_facts(Simplifier *simplifier, Value value, unsigned depth)
 {
     const Function *function = simplifier->builder.function;
-    const Node *node = node_at(function, value);
-    unsigned width = type_bits(node->type);
-    if (width > 64)
-        return no_facts;
-    if (node->operation == IR_CONSTANT)
-        return finish(facts_from(~node->bits, node->bits, 1), width);
     SimplifierState *state = simplifier->state;
-    uint32_t *place = fact_number(simplifier, value), number = *place;
-    if (number || depth == DEEPEST_SEARCH)
-        return number ? state->facts.items[number - 1] : no_facts;
-    /* A cycle through a phi finds nothing known. */
-    VECTOR_PUSH(function->scratch, &state->facts, no_facts);
-    *place = number = state->facts.count;
-    Facts facts = finish(derive(simplifier, value, depth + 1), width);
-    return state->facts.items[number - 1] = facts;
+    unsigned width = type_bits(type_of(function, value));
+    if (width > 64 || (depth >= DEEPEST_SEARCH && node_at(function, value)->block))
+        return no_facts;
+    if (!state->facts.count)
+        VECTOR_PUSH(function->scratch, &state->facts, no_facts);
+    *fact_number(simplifier, value) = 1; /* for a cycle through a phi to find */
+    Facts facts = derive(simplifier, value, depth + 1);
+    if (knows_nothing(facts))
+        return no_facts;
+    VECTOR_PUSH(function->scratch, &state->facts, facts = finish(facts, width));
+    state->fact_numbers.items[value] = state->facts.count;
+    return facts;
+}
+
+static inline Facts facts_of(Simplifier *simplifier, Value value, unsigned depth)
+{
+    const SimplifierState *state = simplifier->state;
+    uint32_t number = value < state->fact_numbers.count ? state->fact_numbers.items[value] : 0;
+    return number ? state->facts.items[number - 1] : find_facts(simplifier, value, depth);
 }
 
 KnownBits known_bits(Simplifier *simplifier, Value value)

@@ -2,7 +2,7 @@
  * seen so far, and the rules. A rule builds its result through the simplifier again. */
 #include "simplify/state.h"
 
-enum { DEEPEST_REWRITE = 24 };
+enum { DEEPEST_REWRITE = 24, FIRST_CAPACITY = 128 };
 
 static void allocate_table(Simplifier *simplifier, uint32_t capacity)
 {
@@ -16,7 +16,8 @@ Simplifier *simplifier_create(Function *function)
     simplifier->builder = (Builder){.function = function, .block = ENTRY_BLOCK};
     simplifier->state = NEW_ZEROS(function->scratch, SimplifierState, 1);
     simplifier->state->reuses_values = true;
-    allocate_table(simplifier, 1u << bit_length(function->nodes.count / 2 | 63));
+    allocate_table(simplifier, FIRST_CAPACITY);
+
     return simplifier;
 }
 
@@ -24,7 +25,8 @@ static void grow_table(Simplifier *simplifier)
 {
     SimplifierState *state = simplifier->state;
     const NumberedValue *old = state->table, *old_end = old + state->capacity;
-    allocate_table(simplifier, state->capacity * 4);
+    allocate_table(simplifier,
+                   MAXIMUM(state->capacity * 4, 1u << bit_length(simplifier->builder.function->nodes.count)));
     for (; old != old_end; old++) {
         if (!old->value)
             continue;
@@ -45,7 +47,8 @@ static inline uint32_t hash_node(NodeHead head, const Value *operands, uint32_t 
 {
     bool swaps = commutes(head) && operands[0] > operands[1];
     uint64_t first = swaps ? (uint64_t)operands[0] << 32 | operands[1] : (uint64_t)operands[1] << 32 | operands[0];
-    uint64_t rest = (uint64_t)(head.type + head.operation * 257u) << 32 | (operands[2] + (head.immediate << 16 | head.immediate >> 16));
+    uint64_t rest = (uint64_t)(head.type + head.operation * 257u) << 32 |
+                    (operands[2] + (head.immediate << 16 | head.immediate >> 16));
     uint64_t hash = hash_mix(hash_mix(0, first), rest);
     for (uint32_t i = FEW_OPERANDS; i < count; i++)
         hash = hash_mix(hash, operands[i]);
@@ -123,7 +126,8 @@ static bool move_constant_right(const Function *function, NodeHead *head, Value 
 
 static inline bool only_moves_bits(unsigned operation)
 {
-    return operation == IR_BITCAST || operation == IR_EXTRACT || operation == IR_COMPOSE || operation == IR_EXTRACT_LANE;
+    return operation == IR_BITCAST || operation == IR_EXTRACT || operation == IR_COMPOSE ||
+           operation == IR_EXTRACT_LANE;
 }
 
 static Value apply_rules(Simplifier *simplifier, Value value)
@@ -171,7 +175,7 @@ static inline Value simplify(Simplifier *simplifier, NodeHead head, Value *opera
     if (UNLIKELY(state->count != entries))
         entry = find_entry(simplifier, hash, head, operands, count);
     *entry = (NumberedValue){hash, value};
-    if (UNLIKELY(++state->count * 2 > state->capacity))
+    if (UNLIKELY(++state->count * 3 > state->capacity * 2))
         grow_table(simplifier);
     return value;
 }
@@ -254,7 +258,7 @@ void simplify_function(Function *function)
 {
     Simplifier *simplifier = simplifier_create(function);
     for (BlockId block = ENTRY_BLOCK; block < function->blocks.count; block++)
-        FOR_EACH_VALUE(value, function, block)
+        FOR_EACH_VALUE (value, function, block)
             simplify_value(simplifier, value);
     remove_dead_code(function);
 }
