@@ -149,7 +149,23 @@ static void lower_terminator(Lowering *pass, BlockNotes *notes, Value source)
     build_node(&pass->simplifier->builder, head_of(node), &condition, node->operand_count);
 }
 
-/* Poison is only ever some bits here, which every use sees alike. But the rules take an UNDEFINED for anything. */
+/* Whether what is known of the integer rests on a promise that it may have broken. Looks a few operations deep. */
+static bool rests_on_promise(const Function *function, Value value, unsigned depth)
+{
+    const Node *node = node_at(function, value);
+    if (!(properties_of(node) & PURE) || node->operand_count > FEW_OPERANDS)
+        return false;
+    if (node->operation == IR_NARROW)
+        return operation_of(function, operand(function, value, 0)) != IR_INPUT;
+    if (node->flags & (NO_UNSIGNED_WRAP | NO_SIGNED_WRAP | EXACT | DISJOINT | NOT_NEGATIVE))
+        return true;
+    for (unsigned i = 0; depth && i < node->operand_count; i++)
+        if (rests_on_promise(function, operand(function, value, i), depth - 1))
+            return true;
+    return false;
+}
+
+/* Poison is only ever some bits here, which every use sees alike, unless the rules reason about it. */
 static void lower_freeze(Lowering *pass, Value source)
 {
     const Piece *from = pieces_of(pass, operand(&pass->source, source, 0));
@@ -158,6 +174,9 @@ static void lower_freeze(Lowering *pass, Value source)
         to[i] = from[i];
         if (operation_of(pass->function, from[i].holder) == IR_UNDEFINED)
             to[i] = (Piece){integer_constant(pass, from[i].width, 0), 0, from[i].width};
+        else if (is_legal(pass, IR_NARROW, held_type(pass, from[i].holder)) &&
+                 rests_on_promise(pass->function, from[i].holder, 3))
+            to[i].holder = unary(pass, IR_OPAQUE, from[i].holder);
     }
 }
 
