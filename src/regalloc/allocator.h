@@ -84,6 +84,7 @@ typedef struct {
     unsigned limit, hard_limit; /* the first keeps the occupancy; it rises to the second rather than spill */
     unsigned capacity;          /* how many registers can be given out before something must be evicted */
     unsigned limit_step;
+    bool is_crowded;
     unsigned used;
     uint32_t owners[FILE_SIZE], claims[FILE_SIZE];
     Position next_uses[FILE_SIZE]; /* of the owners, or 0 if not worked out */

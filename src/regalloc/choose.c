@@ -10,6 +10,7 @@ enum {
     COST_MOVE = 8,
     COST_TUPLE_MOVE = 20, /* of a unit that will have to rejoin its tuple */
     COST_IMPOSSIBLE = 1 << 20,
+    WIDE_TUPLE = 4,
 };
 
 /* A search for the place of a tuple, of which `size` units from `index` are wanted now. */
@@ -67,7 +68,7 @@ static unsigned present_cost(const Allocator *allocator, const Request *request,
     unsigned cost = allocator->units[unit].reg == NO_REGISTER ? 0 : COST_MOVE;
     if (owner) {
         const Unit *place = &allocator->mir->units.items[container_of(allocator->mir, owner)];
-        cost += place->tuple_size > 1 ? COST_TUPLE_MOVE : COST_MOVE;
+        cost += place->tuple_size > 1 ? COST_TUPLE_MOVE + COST_MOVE * place->tuple_size : COST_MOVE;
     }
     return cost;
 }
@@ -135,11 +136,27 @@ static unsigned alignment_of(const Allocator *allocator, const Request *request)
                                     : register_alignment(allocator->mir->target, allocator->kind, request->tuple_size);
 }
 
+/* Where registers are scarce, wide tuples fill the file from its top, out of the way of the single values below. */
+static Choice search_from_top(const Allocator *allocator, const Request *request, unsigned misalignment)
+{
+    Choice best = {NO_REGISTER, COST_IMPOSSIBLE};
+    for (unsigned word = FILE_WORDS; word-- && best.cost;)
+        for (uint64_t bits = free_word(allocator, word, request->barred); bits && best.cost;) {
+            unsigned highest = bit_length(bits) - 1, base = 64 * word + highest - request->index;
+            bits &= low_mask(highest);
+            if (base < FILE_SIZE && !(base & misalignment) && base + request->tuple_size <= allocator->limit)
+                consider(allocator, request, base, &best);
+        }
+    return best;
+}
+
 /* Among the windows where the first unit that is wanted now finds its register free. */
 static Choice search_free_windows(const Allocator *allocator, const Request *request)
 {
     Choice best = {NO_REGISTER, COST_IMPOSSIBLE};
     unsigned misalignment = alignment_of(allocator, request) - 1;
+    if (allocator->is_crowded && request->tuple_size >= WIDE_TUPLE)
+        return search_from_top(allocator, request, misalignment);
     for (unsigned word = 0; word < FILE_WORDS && best.cost; word++)
         for (uint64_t bits = free_word(allocator, word, request->barred); bits && best.cost; bits &= bits - 1) {
             unsigned base = 64 * word + trailing_zeros(bits) - request->index;

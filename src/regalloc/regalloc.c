@@ -41,6 +41,8 @@ static uint32_t run(Allocator *allocator, unsigned limit, unsigned hard_limit, u
     set_limit(allocator, hard_limit);
     allocator->capacity = count_free(allocator, &(Registers){0});
     set_limit(allocator, MINIMUM(limit, hard_limit));
+    allocator->is_crowded = 4 * allocator->pressure > 3 * allocator->limit && allocator->kind != OPERAND_SGPR &&
+                            allocator->mir->source->signature->convention == CONVENTION_KERNEL;
     assign_blocks(allocator);
     resolve_edges(allocator);
     uint32_t slots = allocator->spiller ? assign_slots(allocator) : 0;

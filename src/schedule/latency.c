@@ -37,6 +37,7 @@ typedef struct {
     Heap stalled;
     uint32_t first; /* the earliest task that is not done */
     uint32_t now, matrix_free_at;
+    bool has_accesses;
     bool is_roomy;          /* the budget would hold every result of the block at once */
     uint32_t blocked_until; /* no load fits until `first` gets here */
 } List;
@@ -48,11 +49,12 @@ static unsigned matrix_time(const List *list, const Instruction *instruction)
     return passes ? passes : WMMA_CYCLES;
 }
 
-static bool defines_mask(const Instruction *instruction)
+static const Operand *live_mask_of(const Scheduler *scheduler, const Instruction *instruction)
 {
-    return describe(instruction->opcode)->format == FORMAT_VALU && instruction->definition_count &&
-           instruction->definitions[instruction->definition_count - 1].kind == OPERAND_SGPR &&
-           instruction->definitions[instruction->definition_count - 1].value;
+    if (describe(instruction->opcode)->format != FORMAT_VALU || !instruction->definition_count)
+        return NULL;
+    const Operand *last = &instruction->definitions[instruction->definition_count - 1];
+    return last->kind == OPERAND_SGPR && last->value && scheduler->units[last->value].last_use ? last : NULL;
 }
 
 static void make_ready(List *list, uint32_t task)
@@ -72,9 +74,9 @@ static void prepare_tasks(List *list)
         task->latency = timings[description->cost][list->generation].latency;
         if (description->cost == COST_MATRIX)
             task->latency += matrix_time(list, instruction);
-        /* Its user should follow at once, or two masks will want VCC. */
-        if (defines_mask(instruction) || instruction->opcode == P_UNDEFINED)
+        if (instruction->opcode == P_UNDEFINED)
             task->latency = 0;
+        list->has_accesses |= description->cost == COST_VECTOR_MEMORY;
         task->is_urgent |= is_memory_access(instruction) && instruction->definition_count;
         task->waiting = task[1].first_predecessor - task->first_predecessor;
         for (uint32_t i = task->first_predecessor; task->is_urgent && i < task[1].first_predecessor; i++) {
@@ -152,13 +154,31 @@ static uint32_t start_time(const List *list, uint32_t task)
     return MAXIMUM(list->scheduler->tasks[task].time, is_matrix ? list->matrix_free_at : 0);
 }
 
+/* Whether it is an access that should wait for the rest of its clause to be ready. */
+static bool holds_back(const List *list, uint32_t task)
+{
+    const Task *tasks = list->scheduler->tasks;
+    return tasks[task].leader && tasks[tasks[task].leader - 1].clause_waiting;
+}
+
+static uint32_t choose_follower(const List *list, uint32_t previous)
+{
+    const Task *tasks = list->scheduler->tasks;
+    uint32_t task = tasks[previous].follower;
+    bool is_ready = task && !tasks[task].waiting && !tasks[task].is_done && tasks[task].time <= list->now + SHORT_STALL;
+    return is_ready && fits(list, task) ? task : NO_TASK;
+}
+
 static uint32_t choose_urgent(List *list)
 {
     const Scheduler *scheduler = list->scheduler;
     if (list->first < list->blocked_until)
         return NO_TASK;
     uint32_t end = MINIMUM(list->first + LOAD_WINDOW, scheduler->count), task = list->first;
-    for (unsigned i = 0; i < CANDIDATES && (task = next_task(list->urgent, task, end)) != NO_TASK; i++, task++) {
+    for (unsigned tried = 0; tried < CANDIDATES && (task = next_task(list->urgent, task, end)) != NO_TASK; task++) {
+        if (holds_back(list, task))
+            continue;
+        tried++;
         if (start_time(list, task) > list->now)
             continue;
         if (fits(list, task))
@@ -169,18 +189,47 @@ static uint32_t choose_urgent(List *list)
     return NO_TASK;
 }
 
+/* A second mask in flight cannot be in VCC, which costs bytes. That is worth it only to fill a short stall. */
+static uint32_t start_as_filler(const List *list, uint32_t task, uint32_t stalled_until)
+{
+    enum { MASK_HANDICAP = 2 };
+    const Operand *mask = live_mask_of(list->scheduler, list->scheduler->instructions[task]);
+    if (!mask)
+        return start_time(list, task);
+    bool may_overtake =
+        list->generation && mask->reg == REGISTER_UNASSIGNED && stalled_until <= list->now + SHORT_STALL;
+    return may_overtake ? MAXIMUM(start_time(list, task), list->now) + MASK_HANDICAP : UINT32_MAX;
+}
+
+/* The first task that a clause which is held back may be waiting for; or else its first access. */
+static uint32_t first_to_go(const List *list)
+{
+    const Task *tasks = list->scheduler->tasks;
+    uint32_t task = list->first;
+    if (!holds_back(list, task))
+        return task;
+    uint32_t end = tasks[tasks[task].leader - 1].clause_end;
+    while ((task = next_task(list->ready, task + 1, end)) != NO_TASK)
+        if (!holds_back(list, task))
+            return fits(list, task) ? task : list->first;
+    return list->first;
+}
+
 /* The first task that can start now, or else the one that can start soonest. */
 static uint32_t choose_filler(const List *list)
 {
-    const Scheduler *scheduler = list->scheduler;
-    uint32_t end = MINIMUM(list->first + FILLER_WINDOW, scheduler->count);
-    uint32_t best = list->first, soonest = start_time(list, best), task = best;
+    uint32_t end = MINIMUM(list->first + FILLER_WINDOW, list->scheduler->count);
+    uint32_t best = first_to_go(list), soonest = start_time(list, best), task = best;
     for (unsigned i = 0;
-         soonest > list->now && i < CANDIDATES && (task = next_task(list->ready, task + 1, end)) != NO_TASK; i++)
-        if (start_time(list, task) < soonest && !defines_mask(scheduler->instructions[task]) && fits(list, task)) {
+         soonest > list->now && i < CANDIDATES && (task = next_task(list->ready, task + 1, end)) != NO_TASK; i++) {
+        if (start_time(list, task) >= soonest || holds_back(list, task))
+            continue;
+        uint32_t start = start_as_filler(list, task, soonest);
+        if (start < soonest && fits(list, task)) {
             best = task;
-            soonest = start_time(list, task);
+            soonest = start;
         }
+    }
     return best;
 }
 
@@ -219,6 +268,8 @@ static void release_successors(List *list, uint32_t index, uint32_t start)
         Task *successor = &scheduler->tasks[dependence->to];
         if (dependence->carries_data)
             successor->time = MAXIMUM(successor->time, start + task->latency);
+        if (successor->leader && successor->leader != task->leader)
+            scheduler->tasks[successor->leader - 1].clause_waiting--;
         if (--successor->waiting)
             continue;
         if (successor->time > list->now + SHORT_STALL)
@@ -281,8 +332,11 @@ void order_for_latency(Scheduler *scheduler, Pressure budget)
     for (unsigned bank = 0; bank < BANK_COUNT; bank++)
         list.is_roomy &= scheduler->at_worst.banks[bank] <= budget.banks[bank];
     prepare_tasks(&list);
-    for (uint32_t done = 0; done < scheduler->count; done++) {
-        uint32_t task = choose_urgent(&list);
+    if (list.has_accesses)
+        find_clauses(scheduler);
+    for (uint32_t done = 0, task = scheduler->count; done < scheduler->count; done++) {
+        task = choose_follower(&list, task);
+        task = task != NO_TASK ? task : choose_urgent(&list);
         task = task != NO_TASK ? task : choose_filler(&list);
         scheduler->order[done] = scheduler->instructions[task];
         issue(&list, task);

@@ -22,11 +22,15 @@ typedef struct {
 } Dependence;
 
 typedef struct {
-    uint32_t first_successor;   /* a list of dependences */
-    uint32_t first_predecessor; /* those to it run from here to the next task's first */
-    uint32_t waiting;           /* for how many others it still waits */
-    uint32_t time;              /* at which its operands are ready */
-    uint32_t last_successor;    /* so that a dependence is not listed twice */
+    uint32_t first_successor;            /* a list of dependences */
+    uint32_t first_predecessor;          /* those to it run from here to the next task's first */
+    uint32_t waiting;                    /* for how many others it still waits */
+    uint32_t time;                       /* at which its operands are ready */
+    uint32_t last_successor;             /* so that a dependence is not listed twice */
+    uint32_t leader;                     /* one more than the index of the first access of its clause, or 0 */
+    uint32_t follower;                   /* the next access of its clause, or 0 */
+    uint32_t clause_end, clause_waiting; /* of a leader: its last follower, and what they all still wait for */
+    uint16_t load_depth;                 /* how many loads lie on the longest way to it */
     uint16_t latency;
     bool is_urgent; /* a load, or something that one needs */
     bool is_done;
@@ -74,6 +78,9 @@ void order_for_pressure(Scheduler *scheduler);
 
 /* dependences.c */
 void find_dependences(Scheduler *scheduler);
+
+/* clauses.c */
+void find_clauses(Scheduler *scheduler);
 
 /* latency.c */
 bool has_latency_to_hide(const Scheduler *scheduler);
