@@ -80,9 +80,7 @@ static void unstage_row(const Wave *wave, const Access *access, uint32_t *staged
     uint32_t mask = access->is_half ? 0xffffu << shift : UINT32_MAX;
     for (unsigned lane = 0; lane < wave->lanes && access->size < 4; lane++)
         staged[lane] = extend_loaded(access, staged[lane]) << shift & mask;
-    for (unsigned first = 0; first < wave->lanes; first += BLOCK_LANES)
-        merge_block(to + first, staged + first, (uint32_t)(lanes >> first),
-                    ecc == SETTING_ANY || ecc == SETTING_ON ? 0 : ~mask);
+    merge_lanes(to, staged, lanes, ecc == SETTING_ANY || ecc == SETTING_ON ? 0 : ~mask, wave->lanes);
 }
 
 static void unstage_result(Wave *wave, const Step *step, uint64_t lanes, Staging *staging)

@@ -4,7 +4,7 @@ enum { HARDWARE_MODE = 1, HARDWARE_STATUS = 2, MESSAGE_RELEASE_VGPRS = 3 };
 
 #define ALL_SGPRS ((RegisterRange){REGISTER_FIRST_SGPR, REGISTER_NULL})
 
-static Classes classes_by_name(const Step *step)
+Classes classes_of_opcode(const Meaning *meaning)
 {
     static const struct {
         Classes unit;
@@ -42,13 +42,13 @@ static Classes classes_by_name(const Step *step)
     static const Classes units[] = {
         [UNIT_SCALAR] = SALU,        [UNIT_CONTROL] = CONTROL, [UNIT_VECTOR] = ORDINARY_VALU,
         [UNIT_SCALAR_MEMORY] = SMEM, [UNIT_LDS] = LDS,         [UNIT_VECTOR_MEMORY] = VMEM};
-    Classes classes = ANY_INSTRUCTION | units[step->meaning->unit];
+    Classes classes = ANY_INSTRUCTION | units[meaning->unit];
     for (size_t i = 0; i < COUNT_OF(rows); i++)
-        if (classes & rows[i].unit && shape_is(step->meaning->name.shape, rows[i].shapes))
+        if (classes & rows[i].unit && shape_is(meaning->name.shape, rows[i].shapes))
             classes |= rows[i].classes;
     if (classes & CALL_OR_RETURN)
         classes ^= SALU | CONTROL | BREAKS_SMEM_CHAIN;
-    if (result_type_of(&step->meaning->name).bits != 64)
+    if (result_type_of(&meaning->name).bits != 64)
         classes &= ~(DOUBLE_FMA | DOUBLE_MATRIX);
     return classes & VALU & ~ORDINARY_VALU ? classes & ~ORDINARY_VALU : classes;
 }
@@ -136,7 +136,7 @@ static Classes classes_by_registers(const Step *step, bool is_scalar_alu)
 Classes classes_of(const Machine *machine, const Step *step)
 {
     Opcode opcode = step->instruction.opcode;
-    Classes classes = classes_by_name(step) | classes_by_immediate(machine, step);
+    Classes classes = step->meaning->classes | classes_by_immediate(machine, step);
     classes |= classes_by_registers(step, classes & (SALU | CONTROL));
     if (classes & VALU)
         classes |= vector_classes(step);

@@ -82,6 +82,7 @@ typedef uint64_t Classes;
 #define WAIT_SGPR_WRITES CLASS(61) /* both sa_sdst and va_sdst */
 #define DUAL_ISSUE CLASS(62)
 
+Classes classes_of_opcode(const Meaning *meaning);
 Classes classes_of(const Machine *machine, const Step *step);
 
 /* matrix.c */

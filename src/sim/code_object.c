@@ -103,11 +103,11 @@ static void read_segments(Loader *loader)
     }
 }
 
-static String symbol_name(const Loader *loader, Elf64_Shdr table, Elf64_Sym symbol)
+static String name_at(const Loader *loader, unsigned section, uint32_t offset)
 {
-    String names = section_bytes(loader, section_header(loader, table.sh_link));
-    const char *start = part_of(loader, names, symbol.st_name, 0).bytes;
-    return (String){start, strnlen(start, names.length - symbol.st_name)};
+    String names = section_bytes(loader, section_header(loader, section));
+    const char *start = part_of(loader, names, offset, 0).bytes;
+    return (String){start, strnlen(start, names.length - offset)};
 }
 
 static void read_symbols(Loader *loader, Elf64_Shdr table)
@@ -119,7 +119,7 @@ static void read_symbols(Loader *loader, Elf64_Shdr table)
             symbol.st_value <= loader->object.size && symbol.st_size <= loader->object.size - symbol.st_value;
         if (symbol.st_shndx != SHN_UNDEF && is_inside && (is_function || ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT))
             VECTOR_PUSH(loader->arena, &loader->object.symbols,
-                        {symbol_name(loader, table, symbol), symbol.st_value, symbol.st_size, is_function});
+                        {name_at(loader, table.sh_link, symbol.st_name), symbol.st_value, symbol.st_size, is_function});
     }
 }
 
@@ -129,7 +129,7 @@ static uint64_t symbol_address(const Loader *loader, Elf64_Shdr table, uint64_t 
     if (symbol.st_shndx != SHN_UNDEF)
         return symbol.st_shndx == SHN_ABS ? symbol.st_value : loader->address + symbol.st_value;
     if (index && ELF64_ST_BIND(symbol.st_info) != STB_WEAK) {
-        String name = symbol_name(loader, table, symbol);
+        String name = name_at(loader, table.sh_link, symbol.st_name);
         fail(loader->arena->failure, 0, "the code object needs '%.*s', which it does not define",
              STRING_ARGUMENT(name));
     }
@@ -155,6 +155,11 @@ static void read_sections(Loader *loader)
 {
     for (unsigned i = 0; i < loader->header.e_shnum; i++) {
         Elf64_Shdr section = section_header(loader, i);
+        String name = name_at(loader, loader->header.e_shstrndx, section.sh_name);
+        if (string_is(name, ".debug_line"))
+            loader->object.line_table = section_bytes(loader, section);
+        if (string_is(name, ".debug_line_str"))
+            loader->object.line_strings = section_bytes(loader, section);
         if (section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM)
             read_symbols(loader, section);
         if (section.sh_type == SHT_RELA && section.sh_flags & SHF_ALLOC)
@@ -165,8 +170,10 @@ static void read_sections(Loader *loader)
 
 CodeObject load_code_object(Arena *arena, String file, uint64_t address)
 {
-    Loader loader = {
-        .arena = arena, .file = {arena_copy(arena, file.bytes, file.length), file.length}, .address = address};
+    Loader loader = {.arena = arena,
+                     .file = {arena_copy(arena, file.bytes, file.length), file.length},
+                     .address = address,
+                     .object.line_strings = STRING("")};
     read_header(&loader);
     measure_image(&loader);
     read_segments(&loader);

@@ -21,7 +21,7 @@ typedef struct {
     ImageRange code, writable;
     uint32_t flags; /* of the ELF header */
     VECTOR(ImageSymbol) symbols;
-    String metadata;
+    String metadata, line_table, line_strings;
 } CodeObject;
 
 /* The layout of the 64 bytes that NAME.kd names. */
@@ -55,3 +55,11 @@ const ImageSymbol *function_at(const CodeObject *object, uint64_t offset);
 
 /* Fails if the metadata has no such kernel. */
 LoadedKernel find_loaded_kernel(Arena *arena, const CodeObject *object, String name);
+
+/* The line is 0 if it is not known. */
+typedef struct {
+    String file;
+    uint64_t line, column;
+} SourcePlace;
+
+SourcePlace source_place_at(const CodeObject *object, uint64_t offset);

@@ -100,36 +100,42 @@ static Selection selection_of(unsigned select)
                                    : (Selection){8 * (select - SELECT_BYTE_0), 8};
 }
 
-static uint32_t extend(uint32_t value, unsigned bits, bool is_signed)
+/* Moves the part at `from` to `to`, with zeros below it, and zeros or its sign above. */
+static void move_part(uint32_t *row, unsigned bits, unsigned from, unsigned to, bool is_signed)
 {
-    return (uint32_t)(is_signed ? (uint64_t)sign_extend(value, bits) : value & low_mask(bits));
+    uint32_t kept = is_signed ? UINT32_MAX : (uint32_t)low_mask(bits);
+    for (unsigned lane = 0; lane < MOST_LANES; lane++)
+        row[lane] = ((uint32_t)((int32_t)(row[lane] << (32 - bits - from)) >> (32 - bits)) & kept) << to;
+}
+
+static void select_source(Wave *wave, const Step *step, unsigned index)
+{
+    Operand source = step->instruction.sources[index];
+    Selection part = selection_of(step->instruction.control.sdwa.sources[index]);
+    uint32_t *row = row_of(wave, spare_register(wave->machine, index)), first = read_lane(wave, step, source, 0, 0);
+    if (is_vector_register(source))
+        memcpy(row, row_of(wave, source.reg), sizeof(Row));
+    else
+        for (unsigned lane = 0; lane < MOST_LANES; lane++)
+            row[lane] = first;
+    move_part(row, part.bits, part.shift, 0, source.modifiers & MODIFIER_SIGN_EXTEND);
 }
 
 static void execute_selected(Wave *wave, const Step *step)
 {
     const Step *inner = step->plan;
-    const Instruction *instruction = &step->instruction;
-    for (unsigned i = 0; i < MINIMUM(instruction->source_count, 2u); i++) {
-        Operand source = instruction->sources[i];
-        Selection part = selection_of(instruction->control.sdwa.sources[i]);
-        uint32_t *to = row_of(wave, inner->instruction.sources[i].reg);
-        for (unsigned lane = 0; lane < wave->lanes; lane++)
-            to[lane] = extend(read_lane(wave, step, source, 0, lane) >> part.shift, part.bits,
-                              source.modifiers & MODIFIER_SIGN_EXTEND);
-    }
-    Operand destination = instruction->definitions[0];
-    uint32_t *result = memset(row_of(wave, spare_register(wave->machine, 2)), 0, sizeof(Row));
-    uint64_t exec = exec_of(wave);
+    Control control = step->instruction.control;
+    Operand destination = step->instruction.definitions[0];
+    for (unsigned i = 0; i < MINIMUM(step->instruction.source_count, 2u); i++)
+        select_source(wave, step, i);
+    memset(row_of(wave, spare_register(wave->machine, 2)), 0, sizeof(Row));
     inner->execute(wave, inner);
-    if (!is_vector_register(destination))
-        return;
-    Selection part = selection_of(instruction->control.sdwa.destination);
-    unsigned unused = instruction->control.sdwa.unused;
-    uint32_t kept = unused == UNUSED_PRESERVE ? ~(uint32_t)(low_mask(part.bits) << part.shift) : 0;
-    for (unsigned word = 0; word < destination.size; word++, result += MOST_LANES) {
-        uint32_t *to = row_of(wave, destination.reg + word);
-        FOR_EACH_BIT (lane, exec)
-            to[lane] = (to[lane] & kept) | extend(result[lane], part.bits, unused == UNUSED_SIGN_EXTEND) << part.shift;
+    Selection part = selection_of(control.sdwa.destination);
+    uint32_t kept = control.sdwa.unused == UNUSED_PRESERVE ? ~(uint32_t)(low_mask(part.bits) << part.shift) : 0;
+    for (unsigned word = 0; word < destination.size && is_vector_register(destination); word++) {
+        uint32_t *result = row_of(wave, spare_register(wave->machine, 2 + word));
+        move_part(result, part.bits, 0, part.shift, control.sdwa.unused == UNUSED_SIGN_EXTEND);
+        merge_lanes(row_of(wave, destination.reg + word), result, exec_of(wave), kept, wave->lanes);
     }
 }
 

@@ -356,6 +356,11 @@ static void give_group_ids_in_trap_registers(Wave *wave)
     give_scalar(wave, REGISTER_FIRST_TTMP + 9, 1, group[0]);
 }
 
+static bool needs_16_input_sgprs(const Target *target)
+{
+    return target->wave_size == 32 && shape_is(target->name, "gfx1100 gfx1102 gfx11-generic");
+}
+
 static void give_system_registers(Wave *wave, unsigned reg)
 {
     const Machine *machine = wave->machine;
@@ -367,6 +372,9 @@ static void give_system_registers(Wave *wave, unsigned reg)
             reg = give_scalar(wave, reg, 1, machine->group[axis]);
     if (enables & ENABLES_GROUP_INFORMATION)
         reg = give_scalar(wave, reg, 1, (uint32_t)(wave->index == 0) << 31 | wave->index << 20 | machine->wave_count);
+    if (machine->checks & CHECK_HAZARDS && reg < 16 && needs_16_input_sgprs(&machine->target))
+        fault(wave, NO_LANE, NULL, "the descriptor enables %u user and system SGPRs, and %s needs 16 [hazard]", reg,
+              machine->target.name);
     if (enables & ENABLES_SCRATCH && wave_has(wave, FEATURE_ARCHITECTED_SCRATCH))
         give_scalar(wave, REGISTER_FLAT_SCRATCH, 2, SCRATCH_ADDRESS + scratch_offset_of(wave));
     else if (enables & ENABLES_SCRATCH)

@@ -61,6 +61,7 @@ typedef struct {
     Name name;
     Unit unit;
     uint32_t behaviour;
+    uint64_t classes; /* of classes.h, as far as the opcode decides them */
     Executor *execute;
     void (*prepare)(Machine *machine, Step *step); /* optional: works out `plan` */
     const void *detail;
@@ -271,6 +272,7 @@ void prepare_launch(Machine *machine);
 void start_work_group(Machine *machine);
 
 /* steps.c */
+const Meaning *meaning_of(Machine *machine, Opcode opcode);
 Step *decode_step(Wave *wave, uint64_t offset, uint64_t indexing);
 void bind_step(Machine *machine, Step *step); /* to its opcode's executor, as if its encoding were plain */
 

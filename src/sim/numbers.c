@@ -40,7 +40,7 @@ static double power_of_two(int exponent)
     return as_double((uint64_t)(exponent + 1023) << 52);
 }
 
-static double decode_small_float(NumberType type, uint64_t bits)
+double decode_small_float(NumberType type, uint64_t bits)
 {
     uint64_t magnitude = bits & (sign_bit_of(type) - 1), mantissa = bits & low_mask(type.mantissa_bits);
     double sign = bits & sign_bit_of(type) ? -1 : 1;
@@ -52,18 +52,6 @@ static double decode_small_float(NumberType type, uint64_t bits)
     uint64_t significand = exponent ? mantissa | UINT64_C(1) << type.mantissa_bits : mantissa;
     return sign * (double)significand *
            power_of_two(MAXIMUM(exponent, 1) - exponent_bias_of(type) - type.mantissa_bits);
-}
-
-double decode_number(NumberType type, uint64_t bits)
-{
-    bits &= low_mask(type.bits);
-    if (type.kind != NUMBER_FLOAT)
-        return type.kind == NUMBER_SIGNED ? (double)sign_extend(bits, type.bits) : (double)bits;
-    if (type.bits == 16)
-        return as_single(is_brain_float(type) ? (uint32_t)bits << 16 : half_to_single((uint32_t)bits));
-    return type.bits == 64   ? as_double(bits)
-           : type.bits == 32 ? as_single((uint32_t)bits)
-                             : decode_small_float(type, bits);
 }
 
 /* What stands for infinity or NaN: a format that lacks the one uses the other, or else its largest number. */

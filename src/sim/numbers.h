@@ -113,8 +113,20 @@ static inline uint32_t single_to_half(uint32_t single)
     return (single >> 16 & 0x8000) | choose(magnitude >= 143u << 23, huge, finite);
 }
 
+double decode_small_float(NumberType type, uint64_t bits);
+
 /* The value of a number of any type; bits above it are ignored. */
-double decode_number(NumberType type, uint64_t bits);
+static inline double decode_number(NumberType type, uint64_t bits)
+{
+    bits &= low_mask(type.bits);
+    if (type.kind != NUMBER_FLOAT)
+        return type.kind == NUMBER_SIGNED ? (double)sign_extend(bits, type.bits) : (double)bits;
+    if (type.bits == 16)
+        return as_single(is_brain_float(type) ? (uint32_t)bits << 16 : half_to_single((uint32_t)bits));
+    return type.bits == 64   ? as_double(bits)
+           : type.bits == 32 ? as_single((uint32_t)bits)
+                             : decode_small_float(type, bits);
+}
 
 /* Rounds once. A finite value that is too large becomes the largest number if `saturates`. */
 uint64_t encode_float(NumberType type, double value, Rounding rounding, bool saturates);

@@ -20,10 +20,18 @@ static void describe_step(Buffer *text, const Machine *machine, const Step *step
         buffer_text(text, "?");
 }
 
+static void describe_source(Buffer *text, const Machine *machine, const Step *step)
+{
+    SourcePlace place = step ? source_place_at(machine->object, step->offset) : (SourcePlace){0};
+    if (place.line && place.file.length)
+        buffer_format(text, "%.*s:%" PRIu64 ":%" PRIu64 ": ", STRING_ARGUMENT(place.file), place.line, place.column);
+}
+
 static void report(const Wave *wave, const char *severity, unsigned lane, const Step *earlier, const char *text)
 {
     const Machine *machine = wave->machine;
     Buffer *messages = machine->messages;
+    describe_source(messages, machine, wave->step);
     buffer_format(messages, "%s: ", severity);
     if (wave->step) {
         describe_step(messages, machine, wave->step);
@@ -36,6 +44,7 @@ static void report(const Wave *wave, const char *severity, unsigned lane, const 
     buffer_format(messages, " (--trace=%" PRIu64 ")\n", machine->statistics.waves + wave->index);
     if (earlier) {
         buffer_text(messages, "  after ");
+        describe_source(messages, machine, earlier);
         describe_step(messages, machine, earlier);
         buffer_character(messages, '\n');
     }

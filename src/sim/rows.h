@@ -36,10 +36,15 @@ static inline void merge_block(uint32_t *restrict to, const uint32_t *restrict f
             to[lane] = choose(mask & bit_of_lane(lane), (to[lane] & kept) | from[lane], to[lane]);
 }
 
-static inline void copy_lanes(uint32_t *to, const uint32_t *from, uint64_t mask, unsigned lanes)
+static inline void merge_lanes(uint32_t *to, const uint32_t *from, uint64_t mask, uint32_t kept, unsigned lanes)
 {
     for (unsigned first = 0; first < lanes; first += BLOCK_LANES)
-        merge_block(to + first, from + first, (uint32_t)(mask >> first), 0);
+        merge_block(to + first, from + first, (uint32_t)(mask >> first), kept);
+}
+
+static inline void copy_lanes(uint32_t *to, const uint32_t *from, uint64_t mask, unsigned lanes)
+{
+    merge_lanes(to, from, mask, 0, lanes);
 }
 
 static inline uint64_t differing_lanes(const uint32_t *a, const uint32_t *b, unsigned lanes)

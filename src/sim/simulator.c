@@ -7,7 +7,7 @@ struct Simulator {
     CodeObject object;
     Buffer messages;
     Machine machine;
-    bool is_running;
+    bool is_running, is_constructed;
 };
 
 Simulator *simulator_create(void)
@@ -55,6 +55,7 @@ bool simulator_load(Simulator *simulator, const void *bytes, size_t size)
         return false;
     }
     simulator->object = (CodeObject){0};
+    simulator->is_constructed = false;
     arena_reset(&simulator->object_arena);
     start_job(simulator);
     simulator->object = load_code_object(&simulator->object_arena, (String){bytes, size}, slot_address(SLOT_IMAGE));
@@ -75,21 +76,37 @@ uint64_t simulator_buffer_address(uint32_t index)
     return slot_address(SLOT_FIRST_BUFFER + index);
 }
 
-LaunchOutcome simulator_launch(Simulator *simulator, const Launch *launch, LaunchStatistics *statistics)
+static void run_kernel(Simulator *simulator, const Launch *launch)
 {
     simulator->machine = (Machine){.arena = &simulator->launch_arena,
                                    .messages = &simulator->messages,
                                    .launch = launch,
                                    .object = &simulator->object};
+    start_job(simulator);
+    prepare_launch(&simulator->machine);
+    simulator->is_running = true;
+    run_grid(&simulator->machine);
+}
+
+/* The runtime does so when it loads the code object. */
+static void run_constructors(Simulator *simulator, uint32_t skipped_checks)
+{
+    Launch launch = {"amdgcn.device.init", .dimensions = 1, .groups = {1}, .block = {1},
+                     .skipped_checks = skipped_checks};
+    if (!simulator->is_constructed && find_image_symbol(&simulator->object, STRING("amdgcn.device.init.kd")))
+        run_kernel(simulator, &launch);
+    simulator->is_constructed = true;
+}
+
+LaunchOutcome simulator_launch(Simulator *simulator, const Launch *launch, LaunchStatistics *statistics)
+{
     if (setjmp(simulator->failure.escape)) {
         add_failure(simulator);
         *statistics = simulator->machine.statistics;
         return simulator->is_running ? LAUNCH_FAULTED : LAUNCH_REFUSED;
     }
-    start_job(simulator);
-    prepare_launch(&simulator->machine);
-    simulator->is_running = true;
-    run_grid(&simulator->machine);
+    run_constructors(simulator, launch->skipped_checks);
+    run_kernel(simulator, launch);
     *statistics = simulator->machine.statistics;
     return LAUNCH_RAN;
 }

@@ -60,7 +60,8 @@ typedef enum { LAUNCH_RAN, LAUNCH_FAULTED, LAUNCH_REFUSED } LaunchOutcome;
 Simulator *simulator_create(void);
 void simulator_destroy(Simulator *simulator);
 
-/* Copies a code object in place of the last one. Its variables keep their values from launch to launch. */
+/* Copies a code object in place of the last one. Its constructors run before the first launch, and its variables
+ * keep their values from launch to launch. */
 bool simulator_load(Simulator *simulator, const void *bytes, size_t size);
 
 /* The host's view of a variable of the code object, or NULL. */

@@ -2,7 +2,7 @@
 #include "sim/checks.h"
 #include "sim/classes.h"
 
-static const Meaning *meaning_of(Machine *machine, Opcode opcode)
+const Meaning *meaning_of(Machine *machine, Opcode opcode)
 {
     static Interpreter *const interpreters[] = {interpret_control, interpret_access, interpret_scalar,
                                                 interpret_vector,  interpret_lanes,  interpret_packing,
@@ -15,6 +15,7 @@ static const Meaning *meaning_of(Machine *machine, Opcode opcode)
         *meaning = (Meaning){.name = name};
         interpreters[i](machine, describe(opcode), meaning);
     }
+    meaning->classes = classes_of_opcode(meaning);
     return machine->meanings[opcode] = meaning;
 }
 

@@ -91,7 +91,7 @@ static Rate rate_of(const Step *step)
     if (step->classes & TRANSCENDENTAL)
         return is_double ? RATE_DOUBLE_TRANSCENDENTAL : RATE_TRANSCENDENTAL;
     if (is_double)
-        return shape_is(name->shape, "add_F min_F max_F cmp* cvt_*") ? RATE_DOUBLE_SUM : RATE_DOUBLE;
+        return shape_is(name->shape, "add_F mul_F fma_F min_F max_F cmp* cvt_*") ? RATE_DOUBLE_SUM : RATE_DOUBLE;
     if (source.bits >= 32 && shape_is(name->shape, "mul_lo_U mul_hi_U mul_hi_I mul_U mad_U mad_U_U mad_I_I mad_nc_*"))
         return RATE_MULTIPLICATION;
     if (shape_is(name->shape, "cvt_F_* cvt_I_F cvt_U_F cvt_floor_* cvt_nearest_*"))
