@@ -6,6 +6,7 @@
 #define FEATURE_32_USER_SGPRS GFX125
 #define FEATURE_UNSIGNED_LDS_BASE GFX6 /* an offset is only added to an address that is known not to be negative */
 
+enum { LARGEST_ARGUMENT = 1 << 20 }; /* in bytes */
 enum { MOST_RESULT_REGISTERS = 32, MOST_GFX_RESULT_REGISTERS = 136, VARIADIC_ALIGNMENT = 4 };
 
 /* ---- Parts ---- */
@@ -28,13 +29,15 @@ unsigned count_parts(const Function *function, Type type)
         return travels_in_pairs(function->target, type) ? register_count(type)
                                                         : lane_count(type) * register_count(element_type(type));
     const Aggregate *aggregate = aggregate_of(function->module, type);
+    if (!aggregate->size || aggregate->size > LARGEST_ARGUMENT)
+        return aggregate->size ? LARGEST_ARGUMENT : 0; /* nested types can be too large to walk */
     uint64_t count = 0;
     if (aggregate->is_array)
-        count = MINIMUM(aggregate->count, UINT32_MAX) * count_parts(function, aggregate->members[0]);
+        count = aggregate->count * count_parts(function, aggregate->members[0]);
     else
         for (uint64_t i = 0; i < aggregate->count; i++)
             count += count_parts(function, aggregate->members[i]);
-    return (unsigned)MINIMUM(count, UINT32_MAX);
+    return (unsigned)count;
 }
 
 bool returns_in_memory(const Function *function, const Signature *signature)
@@ -42,6 +45,12 @@ bool returns_in_memory(const Function *function, const Signature *signature)
     unsigned count = count_parts(function, signature->result.type);
     return (signature->convention == CONVENTION_C && count > MOST_RESULT_REGISTERS) ||
            (signature->convention == CONVENTION_GFX && count > MOST_GFX_RESULT_REGISTERS);
+}
+
+static void check_size(const Lowering *pass, Type type)
+{
+    if (is_aggregate(type) && allocation_size(pass->function->module, type) > LARGEST_ARGUMENT)
+        refuse(pass, "an argument or result of more than a megabyte is not supported");
 }
 
 /* A shader returns what is floating in VGPRs, so a bfloat claims to be an f32. */
@@ -67,6 +76,7 @@ static void flatten_scalar(Lowering *pass, Type scalar, unsigned flags, Value x,
 
 static void flatten(Lowering *pass, Type type, unsigned flags, const Piece *pieces, IndexVector *parts)
 {
+    check_size(pass, type);
     Leaves leaves = leaves_of(pass, type);
     FOR_EACH (leaf, &leaves) {
         Type scalar = element_type(leaf->type);
@@ -111,6 +121,7 @@ static Value receive_scalar(Lowering *pass, Type scalar, unsigned flags, PartSou
 
 static void receive(Lowering *pass, Type type, unsigned flags, PartSource *from, Piece *pieces)
 {
+    check_size(pass, type);
     Leaves leaves = leaves_of(pass, type);
     FOR_EACH (leaf, &leaves) {
         Type scalar = element_type(leaf->type);
@@ -201,8 +212,7 @@ static void lower_kernel_arguments(Lowering *pass, const Value *sources)
             load_kernel_leaf(pass, leaf->type, layout.arguments[i].offset + (unsigned)leaf->offset, preloaded,
                              pieces + leaf->first_piece);
         if (parameter->type == pointer_type(SPACE_LDS) && target_has(pass->target, FEATURE_UNSIGNED_LDS_BASE))
-            pieces->holder = EMIT_WITH(pass, IR_NARROW, 0, TYPE_I32, 16, scalar_of(pass, sources[i])),
-            pieces->first_bit = 0;
+            define_scalar(pass, sources[i], EMIT_WITH(pass, IR_NARROW, 0, TYPE_I32, 16, scalar_of(pass, sources[i])));
     }
 }
 
@@ -276,8 +286,7 @@ static void load_copy(Lowering *pass, const Parameter *parameter, Value address,
     const Module *module = pass->function->module;
     uint64_t size = allocation_size(module, parameter->pointee);
     uint64_t alignment = parameter->alignment ? parameter->alignment : type_alignment(module, parameter->pointee);
-    if (size > 1 << 20)
-        refuse(pass, "a byval argument of more than a megabyte is not supported");
+    check_size(pass, parameter->pointee);
     for (uint64_t offset = 0; offset < size; offset += 4) {
         Type type = integer_type(8 * (unsigned)MINIMUM(size - offset, 4));
         NodeHead head = {

@@ -9,6 +9,8 @@ uint32_t count_pieces(const Lowering *pass, Type type)
     if (!is_aggregate(type))
         return type == TYPE_VOID ? 0 : lane_count(type);
     const Aggregate *aggregate = aggregate_of(pass->function->module, type);
+    if (!aggregate->size)
+        return 0;
     uint64_t count = 0;
     if (aggregate->is_array)
         count = MINIMUM(aggregate->count, MOST_PIECES + 1) * count_pieces(pass, aggregate->members[0]);
