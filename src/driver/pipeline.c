@@ -47,6 +47,7 @@ static const Pass passes[] = {
     {"narrow", .on_ir = narrow_values},
     {"addresses", .on_ir = shape_addresses},
     {"products", .on_ir = reduce_products},
+    {"counters", .on_ir = reduce_counters},
     {"sink", .on_ir = sink_values},
     {"merge", .on_ir = merge_accesses},
     {"hoist", .on_ir = hoist_invariants},

@@ -141,16 +141,30 @@ static bool spaces_may_overlap(AddressSpace a, AddressSpace b)
     return !is_window_of_flat(a) && !is_window_of_flat(b) && b != SPACE_CONSTANT && b != SPACE_CONSTANT_32;
 }
 
-static Value cast_to(Builder *builder, Value pointer, Type type)
+/* A buffer's base is the low 48 bits of its resource, which lies above the offset. */
+static Value flat_address_of(Builder *builder, Value pointer)
 {
-    return type_of(builder->function, pointer) == type ? pointer : BUILD(builder, IR_SPACE_CAST, type, pointer);
+    Function *function = builder->function;
+    AddressSpace space = address_space(type_of(function, pointer));
+    if (space != SPACE_FAT_BUFFER) {
+        Value flat = space == SPACE_FLAT ? pointer : BUILD(builder, IR_SPACE_CAST, pointer_type(SPACE_FLAT), pointer);
+        return BUILD(builder, IR_PTRTOINT, TYPE_I64, flat);
+    }
+    Value words[5];
+    Value whole = build_reinterpretation(builder, pointer, vector_type(TYPE_I32, COUNT_OF(words)));
+    for (unsigned i = 0; i < 3; i++)
+        words[i] = BUILD(builder, IR_EXTRACT_LANE, TYPE_I32, whole, constant(function, TYPE_I32, i));
+    Value base = BUILD(builder, IR_COMPOSE, vector_type(TYPE_I32, 2), words[1], words[2]);
+    base = build_resize(builder, build_reinterpretation(builder, base, integer_type(48)), TYPE_I64);
+    return BUILD(builder, IR_ADD, TYPE_I64, base, build_resize(builder, words[0], TYPE_I64));
 }
 
 static void move_in_safe_direction(Move *move)
 {
     Builder *builder = &move->builder;
-    Type type = pointer_type(move->load.space == move->store.space ? move->load.space : SPACE_FLAT);
-    Value source = cast_to(builder, move->source, type), destination = cast_to(builder, move->destination, type);
+    bool are_comparable = move->load.space == move->store.space && move->load.space != SPACE_FAT_BUFFER;
+    Value source = are_comparable ? move->source : flat_address_of(builder, move->source);
+    Value destination = are_comparable ? move->destination : flat_address_of(builder, move->destination);
     Choice direction = begin_if(builder, build_comparison(builder, ICMP_ULT, source, destination));
     move_in_loops(move, true);
     begin_else(builder, direction);

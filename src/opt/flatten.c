@@ -12,13 +12,14 @@ enum {
     UNIFORM_BUDGET = 2,
     DIAMOND_BONUS = 2,
     SELECT_BUDGET = 2,
+    LONGEST_ARM = 40,
     MOST_PREDECESSORS = 64,
     TOO_COSTLY = 1000
 };
 
 static unsigned cost_of(const Node *node)
 {
-    if (node->operation == IR_LEAVE_LOOP)
+    if (node->operation == IR_LEAVE_LOOP || node->operation == IR_PHI)
         return 0;
     if ((properties_of(node) & (PURE | CONVERGENT)) != PURE)
         return TOO_COSTLY;
@@ -34,10 +35,18 @@ static unsigned cost_of(const Node *node)
     }
 }
 
+static bool is_short(const Function *function, BlockId block)
+{
+    Value value = block_at(function, block)->first;
+    for (unsigned i = 0; value && i < LONGEST_ARM; i++)
+        value = node_at(function, value)->next;
+    return !value;
+}
+
 /* Of running a block that has one predecessor whether or not it is needed. */
 static unsigned cost_of_block(const Function *function, BlockId block)
 {
-    if (block_at(function, block)->predecessors.count != 1)
+    if (block_at(function, block)->predecessors.count != 1 || !is_short(function, block))
         return TOO_COSTLY;
     unsigned cost = 0;
     FOR_EACH_VALUE (value, function, block) {
@@ -84,6 +93,8 @@ static void absorb_block(Builder *builder, BlockId block)
 {
     Function *function = builder->function;
     remove_value(function, block_at(function, block)->last);
+    FOR_EACH_PHI (phi, function, block)
+        replace_value(function, phi, operand(function, phi, 0));
     FOR_EACH_VALUE (value, function, block)
         move_value(function, value, builder->block, builder->before);
     block_at(function, block)->predecessors.count = block_at(function, block)->successors.count = 0;
@@ -133,7 +144,8 @@ static bool flatten_choice(Function *function, BlockId head)
     rewrite_node(function, branch, (NodeHead){.operation = IR_JUMP}, NULL, 0);
     block_at(function, head)->successors.items[0] = join;
     block_at(function, head)->successors.count = 1;
-    if (block_at(function, join)->predecessors.count == 1)
+    /* What is still short may be the arm of an outer branch. */
+    if (block_at(function, join)->predecessors.count == 1 && is_short(function, join))
         merge_into_predecessor(function, join);
     return true;
 }

@@ -115,7 +115,30 @@ static void discard_block(Function *function, BlockId block)
     function->is_ordered = false;
 }
 
-void merge_into_predecessor(Function *function, BlockId block)
+/* By block, where it probably stands among the predecessors of its busiest successor. It saves searching them. */
+typedef uint32_t *Slots;
+
+static Slots find_slots(Function *function)
+{
+    Slots slots = NEW_ZEROS(function->scratch, uint32_t, function->blocks.count);
+    FOR_EACH (block, &function->blocks)
+        for (uint32_t i = 0; i < block->predecessors.count; i++)
+            slots[block->predecessors.items[i]] = MAXIMUM(slots[block->predecessors.items[i]], i);
+    return slots;
+}
+
+static void pass_on_edge(Function *function, Slots slots, BlockId target, BlockId old, BlockId replacement)
+{
+    IndexVector *predecessors = &block_at(function, target)->predecessors;
+    uint32_t slot = slots ? slots[old] : 0;
+    if (slot >= predecessors->count || predecessors->items[slot] != old)
+        slot = predecessor_index(function, target, old);
+    predecessors->items[slot] = replacement;
+    if (slots)
+        slots[replacement] = MAXIMUM(slots[replacement], slot);
+}
+
+static void merge_block(Function *function, Slots slots, BlockId block)
 {
     Block *merged = block_at(function, block);
     BlockId predecessor = merged->predecessors.items[0];
@@ -125,10 +148,15 @@ void merge_into_predecessor(Function *function, BlockId block)
     FOR_EACH_VALUE (value, function, block)
         move_value(function, value, predecessor, 0);
     FOR_EACH (successor, &merged->successors)
-        replace_predecessor(function, *successor, block, predecessor);
+        pass_on_edge(function, slots, *successor, block, predecessor);
     block_at(function, predecessor)->successors = merged->successors;
     merged->successors = (IndexVector){0};
     discard_block(function, block);
+}
+
+void merge_into_predecessor(Function *function, BlockId block)
+{
+    merge_block(function, NULL, block);
 }
 
 static bool leads_to(const Function *function, BlockId from, BlockId to)
@@ -140,7 +168,7 @@ static bool leads_to(const Function *function, BlockId from, BlockId to)
 }
 
 /* Sends the predecessors of a block that only jumps straight to its target, where no phi needs the block. */
-static void bypass_block(Function *function, BlockId block)
+static void bypass_block(Function *function, Slots slots, BlockId block)
 {
     const Block *empty = block_at(function, block);
     BlockId target = empty->successors.items[0];
@@ -162,7 +190,7 @@ static void bypass_block(Function *function, BlockId block)
         }
         replace_successor(function, *predecessor, block, target);
         if (has_own_place)
-            replace_predecessor(function, target, block, *predecessor);
+            pass_on_edge(function, slots, target, block, *predecessor);
         else
             VECTOR_PUSH(function->arena, &block_at(function, target)->predecessors, *predecessor);
         has_own_place = false;
@@ -176,16 +204,17 @@ static void bypass_block(Function *function, BlockId block)
 /* Preheaders, headers and latches stay, since ordering would only make them again. */
 static void remove_needless_blocks(Function *function)
 {
+    Slots slots = find_slots(function);
     for (BlockId block = ENTRY_BLOCK + 1; block < function->blocks.count; block++) {
         const Block *current = block_at(function, block);
         if (current->predecessors.count == 1 &&
             block_at(function, current->predecessors.items[0])->successors.count == 1)
-            merge_into_predecessor(function, block);
+            merge_block(function, slots, block);
     }
     for (BlockId block = function->blocks.count - 1; block > ENTRY_BLOCK; block--) {
         const Block *current = block_at(function, block);
         if (current->first == current->last && current->successors.count == 1 && current->place.loop != block)
-            bypass_block(function, block);
+            bypass_block(function, slots, block);
     }
 }
 

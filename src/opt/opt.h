@@ -51,6 +51,9 @@ void shape_addresses(Function *function);
 /* A product that differs from an earlier one by a multiple of a factor becomes a sum. */
 void reduce_products(Function *function);
 
+/* Arithmetic on a loop's counter becomes a counter of its own, where that is cheaper. */
+void reduce_counters(Function *function);
+
 /* Values move into the branches that use them, and the loads of a kernel's arguments to its entry. */
 void sink_values(Function *function);
 
