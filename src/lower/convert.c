@@ -5,6 +5,31 @@
 
 /* ---- Between floating types ---- */
 
+/* Whether, if the f32 is a NaN, its low half is zero, so that rounding leaves it one. Arithmetic gives either an
+ * operand's NaN or the default one. */
+static bool has_short_nans(Lowering *pass, Value x, unsigned depth)
+{
+    const Function *function = pass->function;
+    switch (operation_of(function, x)) {
+    case IR_CONSTANT: return !(float_class(TYPE_F32, node_at(function, x)->bits) & CLASS_NAN);
+    case IR_BITCAST:
+        x = operand(function, x, 0);
+        return held_type(pass, x) == TYPE_I32 && (uint16_t)known_bits(pass->simplifier, x).zeros == UINT16_MAX;
+    case IR_FNEG:
+    case IR_FABS:
+    case IR_FADD:
+    case IR_FSUB:
+    case IR_FMUL:
+    case IR_FMA:
+    case IR_FMAD:
+        for (unsigned i = 0; i < node_at(function, x)->operand_count; i++)
+            if (!depth || !has_short_nans(pass, operand(function, x, i), depth - 1))
+                return false;
+        return true;
+    default: return false;
+    }
+}
+
 static Value round_to_bfloat(Lowering *pass, Value x, unsigned flags)
 {
     uint64_t known;
@@ -16,7 +41,7 @@ static Value round_to_bfloat(Lowering *pass, Value x, unsigned flags)
         return MAKE(pass, MACHINE(V_CVT_PK_BF16_F32), TYPE_I32, x, undefined(pass->function, TYPE_F32));
     Value bits = bitcast(pass, TYPE_I32, x), is_odd = ternary(pass, IR_UBFE, bits, word(pass, 16), word(pass, 1));
     Value rounded = with_constant(pass, IR_ADD, binary(pass, IR_ADD, is_odd, bits), 0x7fff);
-    if (!(flags & NO_NANS))
+    if (!(flags & NO_NANS) && !has_short_nans(pass, x, 3))
         rounded = choose(pass, compare(pass, FCMP_UNO, x, x), with_constant(pass, IR_OR, bits, 1 << 22), rounded);
     return with_constant(pass, IR_LSHR, rounded, 16);
 }

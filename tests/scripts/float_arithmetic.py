@@ -149,7 +149,9 @@ def approximations(t):
         "%one = fadd T #1.0, zeroinitializer; %r = fdiv T %one, %a, !fpmath !1", t, lambda a: divide(1, a), 1
     )
     root = f"%x = {call('sqrt', flags='contract')}, !fpmath !2; %one = fadd T #1.0, zeroinitializer"
-    yield Operation(f"{root}; %r = fdiv contract T %one, %x, !fpmath !2", t, lambda a: divide(1, library(math.sqrt)(a)), 2)
+    yield Operation(
+        f"{root}; %r = fdiv contract T %one, %x, !fpmath !2", t, lambda a: divide(1, library(math.sqrt)(a)), 2
+    )
     yield Operation(call("sqrt") + ", !fpmath !2", t, library(math.sqrt), ulps=2)
 
 

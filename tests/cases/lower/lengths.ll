@@ -35,6 +35,12 @@ define half @double_to_half(double %x) {
   ret half %r
 }
 
+; lacks: v_cmp
+define bfloat @bfloat_sum(bfloat %x, bfloat %y) {
+  %r = fadd bfloat %x, %y
+  ret bfloat %r
+}
+
 ; has: v_rsq_f32
 ; lacks: v_rcp|v_sqrt
 define float @reciprocal_root(float %x) {
