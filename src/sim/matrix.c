@@ -219,8 +219,7 @@ static inline void accumulate_strip(const Product *product, const double *a, con
     memcpy(row, sums, width * sizeof *sums);
 }
 
-WIDE_VECTORS __attribute__((flatten)) static void accumulate_row(const Product *product, const double *a,
-                                                                 const double *b, double *row)
+WIDE_VECTORS static void accumulate_row(const Product *product, const double *a, const double *b, double *row)
 {
     if (product->n < WIDEST_STRIP)
         accumulate_strip(product, a, b, row, 4);

@@ -9,11 +9,13 @@ enum { BLOCK_LANES = 32 };
 
 #define FOR_EACH_BLOCK_LANE(lane) for (unsigned lane = 0; lane < BLOCK_LANES; lane++)
 
-/* Compiles a function once more for hosts with wide vectors and a fused multiply-add. */
-#if defined(__x86_64__) && defined(__GLIBC__) && defined(__OPTIMIZE__) && !defined(__SANITIZE_THREAD__)
-#define WIDE_VECTORS __attribute__((target_clones("arch=x86-64-v3", "default")))
-#else
+/* Compiles a function, with all that it calls, once more for hosts with wide vectors and a fused multiply-add. */
+#if !defined(__x86_64__) || !defined(__GLIBC__) || !defined(__OPTIMIZE__) || defined(__SANITIZE_THREAD__)
 #define WIDE_VECTORS
+#elif defined(__clang__)
+#define WIDE_VECTORS __attribute__((target_clones("fma", "default")))
+#else
+#define WIDE_VECTORS __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
 #endif
 
 #define FOUR_BITS(first) 1u << (first), 2u << (first), 4u << (first), 8u << (first)

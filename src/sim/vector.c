@@ -273,8 +273,7 @@ static inline void write_result(Wave *wave, const Plan *plan, Setting setting, B
 }
 
 /* Gives the block's part of the mask that the operation makes. */
-WIDE_VECTORS __attribute__((flatten)) static uint32_t run_block(Wave *wave, const Step *step, Setting setting,
-                                                                uint32_t mask_in)
+WIDE_VECTORS static uint32_t run_block(Wave *wave, const Step *step, Setting setting, uint32_t mask_in)
 {
     const Plan *plan = step->plan;
     Block flags, words[3];
