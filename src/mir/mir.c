@@ -35,6 +35,8 @@ Operand new_register(MirFunction *mir, OperandKind kind, unsigned size)
     VECTOR_RESERVE(mir->arena, &mir->units, (size_t)first + size);
     mir->units.count += size;
     mir->has_agprs |= kind == OPERAND_AGPR;
+    if (kind == OPERAND_VGPR && size > mir->widest_vector_tuple)
+        mir->widest_vector_tuple = (uint8_t)size;
     for (unsigned i = 0; i < size; i++)
         mir->units.items[first + i] = (Unit){.same = first + i, .kind = kind, .index = i, .tuple_size = size};
     return (Operand){.value = first, .reg = REGISTER_UNASSIGNED, .kind = kind, .size = size};

@@ -146,6 +146,7 @@ typedef struct {
     VECTOR(Unit) units;        /* from 1 */
     struct Liveness *liveness; /* of the lanes' graph, from scheduling to vector allocation */
     bool has_agprs;
+    uint8_t widest_vector_tuple;
     bool is_checked; /* -verify-machineinstrs */
     VECTOR(SymbolReference) references;
     RegisterSet reserved;     /* that allocation leaves alone, such as the stack pointer */

@@ -1,14 +1,41 @@
-/* Turns copies between physical registers into moves, two registers at a time where the target can. */
+/* Turns copies between physical registers into moves, two registers at a time where the target can, and leaves out
+ * those of a constant that the register holds already. */
 #include "isa/legality.h"
 #include "isa/operand_code.h"
 #include "regalloc/regalloc.h"
 
+enum { TRACKED_REGISTERS = REGISTER_FIRST_VGPR + 256 };
+
 typedef struct {
     MirFunction *mir;
+    struct {
+        uint32_t epoch, bits;
+    } known[TRACKED_REGISTERS]; /* the constant that a register holds, if its epoch is the current one */
+    uint32_t epoch;
+    bool knows_constants;
     InstructionList list;
     Instruction *pairable; /* the last instruction, if it is a move of one register made here */
     unsigned go_between;   /* the VGPR through which values reach AGPRs that cannot take them directly, or 0 */
 } Lowering;
+
+static void forget_constants(Lowering *lowering)
+{
+    lowering->epoch++;
+    lowering->knows_constants = false;
+}
+
+/* Notes what the register will hold, and says whether it does already. */
+static bool holds_already(Lowering *lowering, Operand to, Operand from)
+{
+    if (to.reg >= TRACKED_REGISTERS || (to.kind == OPERAND_SGPR && to.reg >= REGISTER_VCC))
+        return false;
+    __typeof__(&lowering->known[0]) known = &lowering->known[to.reg];
+    bool holds = is_constant(from) && known->epoch == lowering->epoch && known->bits == from.value;
+    known->epoch = is_constant(from) ? lowering->epoch : 0;
+    known->bits = from.value;
+    lowering->knows_constants |= is_constant(from);
+    return holds;
+}
 
 static bool is_inline_pair(const Target *target, uint64_t bits)
 {
@@ -74,7 +101,7 @@ static void append_single_move(Lowering *lowering, Operand to, Operand from, Loc
 {
     MirFunction *mir = lowering->mir;
     Opcode opcode = move_opcode(mir->target, to, from);
-    if (pair_with_last(lowering, opcode, to, from))
+    if (holds_already(lowering, to, from) || pair_with_last(lowering, opcode, to, from))
         return;
     lowering->pairable = append_operation(mir, &lowering->list, opcode, to, &from, 1);
     lowering->pairable->location = location;
@@ -105,30 +132,63 @@ static void lower_copy(Lowering *lowering, const Instruction *copy)
     }
 }
 
+static bool narrows_exec(const Instruction *instruction)
+{
+    Opcode opcode = instruction->opcode;
+    return describe(opcode)->flags & IS_COMPARE || opcode == S_AND_SAVEEXEC_B32 || opcode == S_AND_SAVEEXEC_B64;
+}
+
+static void forget_overwritten(Lowering *lowering, const Instruction *instruction)
+{
+    unsigned flags = describe(instruction->opcode)->flags;
+    bool writes_exec =
+        flags & WRITES_EXEC || (instruction->definition_count && instruction->definitions[0].reg == REGISTER_EXEC);
+    if (instruction->marks & MARK_LONG || flags & EXCHANGES || (writes_exec && !narrows_exec(instruction))) {
+        forget_constants(lowering);
+        return;
+    }
+    for (unsigned i = 0; i < instruction->definition_count; i++)
+        for (unsigned j = 0;
+             j < instruction->definitions[i].size && instruction->definitions[i].reg + j < TRACKED_REGISTERS; j++)
+            lowering->known[instruction->definitions[i].reg + j].epoch = 0;
+}
+
+static bool is_copy(const Instruction *instruction)
+{
+    bool is_move = instruction->opcode == S_MOV_B32 || instruction->opcode == V_MOV_B32;
+    return instruction->opcode == P_COPY ||
+           (is_move && instruction->sources[0].kind == OPERAND_CONSTANT && instruction->definitions[0].value &&
+            !instruction->sources[0].modifiers && !instruction->marks && instruction->encoding <= ENCODING_LONG);
+}
+
 static void lower_block(Lowering *lowering, InstructionList *list)
 {
-    uint32_t first = 0;
-    while (first < list->count && list->items[first]->opcode != P_COPY)
-        first++;
-    if (first == list->count)
-        return;
-    lowering->list = (InstructionList){0};
-    VECTOR_RESERVE(lowering->mir->arena, &lowering->list, list->count + 4);
+    lowering->list.count = 0;
     lowering->pairable = NULL;
+    VECTOR_RESERVE(lowering->mir->arena, &lowering->list, list->count + 4);
     FOR_EACH (instruction, list) {
-        if ((*instruction)->opcode == P_COPY) {
+        if (is_copy(*instruction)) {
             lower_copy(lowering, *instruction);
             continue;
         }
+        if (lowering->knows_constants)
+            forget_overwritten(lowering, *instruction);
         VECTOR_PUSH(lowering->mir->arena, &lowering->list, *instruction);
         lowering->pairable = NULL;
     }
-    *list = lowering->list;
+    VECTOR_RESERVE(lowering->mir->arena, list, lowering->list.count);
+    list->count = lowering->list.count;
+    if (list->count)
+        memcpy(list->items, lowering->list.items, list->count * sizeof(Instruction *));
 }
 
 void lower_copies(MirFunction *mir)
 {
-    Lowering lowering = {.mir = mir};
-    FOR_EACH (block, &mir->blocks)
+    Lowering lowering = {.mir = mir, .epoch = 1};
+    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
+        MirBlock *block = mir_block(mir, id);
+        if (block->predecessors.count != 1 || block->predecessors.items[0] != id - 1)
+            forget_constants(&lowering);
         lower_block(&lowering, &block->instructions);
+    }
 }

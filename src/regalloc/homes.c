@@ -3,7 +3,7 @@
 #include "mir/budget.h"
 #include "regalloc/allocator.h"
 
-enum { WIDEST_ACCESS = 4 };
+enum { WIDEST_ACCESS = 4, FARTHEST_RISE = 96 };
 
 static InstructionList *list_of(MirBlock *block, unsigned index)
 {
@@ -88,6 +88,40 @@ static bool absorb(const MirFunction *mir, Instruction *first, const Instruction
     return true;
 }
 
+static bool names_register(const Operand *operands, unsigned count, Operand wanted)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (operands[i].kind == wanted.kind && registers_overlap(operands[i], wanted))
+            return true;
+    return false;
+}
+
+static bool can_overtake(const Instruction *reload, const Instruction *earlier)
+{
+    Operand loaded = reload->definitions[0];
+    if (earlier->marks & MARK_LONG || describe(earlier->opcode)->flags & WRITES_EXEC ||
+        (earlier->opcode == P_SPILL && earlier->offset < reload->offset + 4 * loaded.size &&
+         reload->offset < earlier->offset + 4 * earlier->sources[0].size))
+        return false;
+    return !names_register(earlier->definitions, earlier->definition_count, loaded) &&
+           !names_register(earlier->sources, earlier->source_count, loaded) &&
+           (earlier->definition_count == 0 || earlier->definitions[0].reg != REGISTER_EXEC);
+}
+
+/* A reload was put right before its use, but its register has usually been idle for longer. */
+static void raise_reloads(InstructionList *list, OperandKind kind)
+{
+    for (uint32_t i = 1; i < list->count; i++) {
+        Instruction *reload = list->items[i];
+        if (reload->opcode != P_RELOAD || reload->definitions[0].kind != kind)
+            continue;
+        uint32_t place = i;
+        for (; place && i - place < FARTHEST_RISE && can_overtake(reload, list->items[place - 1]); place--)
+            list->items[place] = list->items[place - 1];
+        list->items[place] = reload;
+    }
+}
+
 static void house_in_list(MirFunction *mir, InstructionList *list, OperandKind kind, unsigned in_agprs)
 {
     uint32_t kept = 0;
@@ -105,6 +139,7 @@ static void house_in_list(MirFunction *mir, InstructionList *list, OperandKind k
         list->items[kept++] = instruction;
     }
     list->count = kept;
+    raise_reloads(list, kind);
 }
 
 void house_vector_slots(MirFunction *mir, OperandKind kind, uint32_t slots, unsigned spare_agprs)

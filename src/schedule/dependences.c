@@ -8,8 +8,7 @@ enum { MEMORY_GLOBAL, MEMORY_LDS, MEMORY_PRIVATE, MEMORY_COUNT, ALL_MEMORY = (1 
 /* The accesses since the last one that is ordered against all others. */
 typedef struct {
     uint32_t fence;
-    uint32_t loads[MOST_LOADS], stores[MOST_STORES];
-    unsigned load_count, store_count;
+    IndexVector loads, stores;
 } Accesses;
 
 typedef struct {
@@ -138,28 +137,26 @@ static bool may_overlap(const MirFunction *mir, const Instruction *a, const Inst
     return a->offset < b->offset + bytes_b && b->offset < a->offset + bytes_a;
 }
 
-static void depend_on_overlapping(Walk *walk, const uint32_t *accesses, unsigned count, bool is_fence)
+static void depend_on_overlapping(Walk *walk, const IndexVector *accesses, bool is_fence)
 {
     Instruction **instructions = walk->scheduler->instructions;
-    for (unsigned i = 0; i < count; i++)
-        if (is_fence || may_overlap(walk->scheduler->mir, instructions[accesses[i]], instructions[walk->current]))
-            depend(walk, accesses[i], false);
+    FOR_EACH (access, accesses)
+        if (is_fence || may_overlap(walk->scheduler->mir, instructions[*access], instructions[walk->current]))
+            depend(walk, *access, false);
 }
 
 static void depend_on_memory(Walk *walk, Accesses *accesses, bool stores, bool is_fence)
 {
-    is_fence |= stores ? accesses->store_count == MOST_STORES : accesses->load_count == MOST_LOADS;
+    is_fence |= stores && (accesses->stores.count == MOST_STORES || accesses->loads.count > MOST_LOADS);
     depend(walk, accesses->fence, false);
-    depend_on_overlapping(walk, accesses->stores, accesses->store_count, is_fence);
+    depend_on_overlapping(walk, &accesses->stores, is_fence);
     if (stores || is_fence)
-        depend_on_overlapping(walk, accesses->loads, accesses->load_count, is_fence);
+        depend_on_overlapping(walk, &accesses->loads, is_fence);
     if (is_fence) {
         accesses->fence = walk->current;
-        accesses->load_count = accesses->store_count = 0;
-    } else if (stores) {
-        accesses->stores[accesses->store_count++] = walk->current;
+        accesses->loads.count = accesses->stores.count = 0;
     } else {
-        accesses->loads[accesses->load_count++] = walk->current;
+        VECTOR_PUSH(walk->scheduler->mir->scratch, stores ? &accesses->stores : &accesses->loads, walk->current);
     }
 }
 
@@ -229,14 +226,9 @@ static void add_task(Walk *walk, Instruction *instruction)
 
 void find_dependences(Scheduler *scheduler)
 {
-    Walk walk;
-    walk.scheduler = scheduler;
-    walk.barrier = walk.scc_writer = walk.scc_reader = walk.last_m0_user = NONE;
-    walk.scc_clobberers = (IndexVector){0};
-    for (unsigned i = 0; i < MEMORY_COUNT; i++) {
+    Walk walk = {.scheduler = scheduler, .barrier = NONE, .scc_writer = NONE, .scc_reader = NONE, .last_m0_user = NONE};
+    for (unsigned i = 0; i < MEMORY_COUNT; i++)
         walk.memory[i].fence = NONE;
-        walk.memory[i].load_count = walk.memory[i].store_count = 0;
-    }
     scheduler->dependences.count = 0;
     VECTOR_PUSH(scheduler->mir->scratch, &scheduler->dependences, (Dependence){0});
     for (walk.current = 0; walk.current < scheduler->count; walk.current++) {

@@ -4,7 +4,8 @@
 
 enum {
     SHORTEST_SCHEDULED = 3,
-    VECTOR_SLACK = 3,  /* left to allocation, which needs gaps to fit tuples without moves */
+    VECTOR_SLACK = 3, /* left to allocation, which needs gaps to fit tuples without moves */
+    WIDE_TUPLE_SLACK = 8,
     SCALAR_SLACK = 24, /* the same, and for the masks that control flow will add */
 };
 
@@ -37,22 +38,42 @@ static unsigned end_of_step(const MirFunction *mir, const RegisterBudget *budget
     return MINIMUM(vgprs_for_waves(mir->target, MAXIMUM(waves, 1)), budget->vector_registers);
 }
 
-/* Reorders the block if it needs more vector registers than the function does so far, and that helps. */
-static Pressure lower_pressure(Scheduler *scheduler, unsigned free_registers)
+typedef enum { RAISE, SINK, SINK_GREEDILY } Strategy;
+
+static Pressure reorder(Scheduler *scheduler, Strategy strategy)
 {
-    Pressure before = measure_pressure(scheduler);
-    if (vector_registers(scheduler->mir, before) + VECTOR_SLACK <= free_registers ||
-        scheduler->count < SHORTEST_SCHEDULED)
-        return before;
     find_dependences(scheduler);
-    order_for_pressure(scheduler);
-    exchange_orders(scheduler);
-    Pressure after = measure_pressure(scheduler);
-    if (after.banks[BANK_VECTOR] + after.banks[BANK_ACCUMULATOR] <
-        before.banks[BANK_VECTOR] + before.banks[BANK_ACCUMULATOR])
-        return after;
+    if (strategy == RAISE)
+        order_by_raising(scheduler);
+    else
+        order_by_sinking(scheduler, strategy == SINK_GREEDILY);
     exchange_orders(scheduler);
     return measure_pressure(scheduler);
+}
+
+static unsigned vector_pressure(Pressure pressure)
+{
+    return pressure.banks[BANK_VECTOR] + pressure.banks[BANK_ACCUMULATOR];
+}
+
+/* Reorders the block for as long as it needs more vector registers than the function does so far. */
+static Pressure lower_pressure(Scheduler *scheduler, unsigned free_registers)
+{
+    static const Strategy strategies[] = {SINK_GREEDILY, RAISE, SINK, RAISE};
+    Pressure best = measure_pressure(scheduler);
+    for (unsigned i = 0; i < COUNT_OF(strategies) && scheduler->count >= SHORTEST_SCHEDULED &&
+                         vector_registers(scheduler->mir, best) + VECTOR_SLACK > free_registers;
+         i++) {
+        Pressure after = reorder(scheduler, strategies[i]);
+
+        if (vector_pressure(after) <= vector_pressure(best)) {
+            best = after;
+            continue;
+        }
+        exchange_orders(scheduler);
+        measure_pressure(scheduler);
+    }
+    return best;
 }
 
 /* What may be used for hiding latency, in a function that needs so much anyway. */
@@ -63,7 +84,8 @@ static Pressure allowance(const MirFunction *mir, const RegisterBudget *budget, 
     if (mir->source->signature->convention == CONVENTION_C)
         step = MINIMUM(step, MAXIMUM(vector_registers(mir, most), 40));
     unsigned vgprs = most_vgprs_beside(mir, step, most.banks[BANK_ACCUMULATOR]);
-    most.banks[BANK_VECTOR] = vgprs - MINIMUM(vgprs, VECTOR_SLACK);
+    most.banks[BANK_VECTOR] =
+        vgprs - MINIMUM(vgprs, VECTOR_SLACK + (mir->widest_vector_tuple > 4 ? WIDE_TUPLE_SLACK : 0u));
     most.banks[BANK_SCALAR] = budget->sgprs - MINIMUM(budget->sgprs, SCALAR_SLACK);
     return most;
 }

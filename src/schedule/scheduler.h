@@ -37,10 +37,11 @@ typedef struct {
 } Task;
 
 typedef struct {
-    uint32_t epoch;    /* the rest holds if this is the scheduler's */
-    uint32_t definer;  /* one more than its index, or 0 */
-    uint32_t last_use; /* one more than its index; beyond the block if it is live out */
-    uint32_t uses;     /* that are not scheduled yet */
+    uint32_t epoch;        /* the rest holds if this is the scheduler's */
+    uint32_t definer;      /* one more than its index, or 0 */
+    uint32_t last_use;     /* one more than its index; beyond the block if it is live out */
+    uint32_t sum_of_users; /* of the indices of those uses, so the user itself when one is left */
+    uint32_t uses;         /* that are not scheduled yet */
 } UnitFacts;
 
 typedef struct {
@@ -74,7 +75,9 @@ static inline bool is_memory_access(const Instruction *instruction)
 
 /* pressure.c. Measuring fills in the profile and the units' facts, which the others need. */
 Pressure measure_pressure(Scheduler *scheduler);
-void order_for_pressure(Scheduler *scheduler);
+/* sinking.c and raising.c. These and order_for_latency need the dependences, and use up the facts. */
+void order_by_sinking(Scheduler *scheduler, bool is_greedy);
+void order_by_raising(Scheduler *scheduler);
 
 /* dependences.c */
 void find_dependences(Scheduler *scheduler);
