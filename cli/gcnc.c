@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
+#include <stdlib.h>
 
 /* They give way to the code on the standard output. */
 static void write_remarks(const char *path, const char *text, const char *code_path)
@@ -51,7 +51,8 @@ int main(int count, char **words)
     const gcnc_result *result = gcnc_compile(input.bytes, input.size, options);
     if (result->error) {
         print_error(command.input, result->error);
-        _exit(1);
+        gcnc_release(result);
+        exit(1);
     }
     char name[PATH_MAX];
     const char *output = options->format == GCNC_NO_CODE ? "" : name_output(&command, name);
@@ -59,5 +60,6 @@ int main(int count, char **words)
         write_output(output, result->code, result->code_size);
     write_remarks("-", result->explanation, output);
     write_remarks(command.report, result->report, output);
-    _exit(0); /* nothing is buffered, and the system frees memory faster than we would */
+    gcnc_release(result);
+    exit(0);
 }

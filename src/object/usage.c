@@ -125,6 +125,21 @@ static void include_inputs(CompiledFunction *kernel)
     include_registers(&kernel->usage, &inputs);
 }
 
+/* The register that holds a wave's scratch size sets the limit. */
+static uint32_t most_stack_bytes(const Target *target)
+{
+    uint32_t wave_bytes = target_has(target, FROM(GFX120)) ? 0x3ffff * 256 : target_has(target, FROM(GFX110)) ? 0x7fff * 256 : 0x1fff * 1024;
+    return wave_bytes / target->wave_size;
+}
+
+static void finish_kernel(CompiledFunction *kernel, const Symbol *symbol, Failure *failure)
+{
+    include_inputs(kernel);
+    if (kernel->usage.stack_bytes > most_stack_bytes(kernel->target))
+        fail(failure, symbol->location, "%.*s needs %u bytes of stack for each lane, and the limit is %u",
+             STRING_ARGUMENT(symbol->name), kernel->usage.stack_bytes, most_stack_bytes(kernel->target));
+}
+
 static void include_unknown_callees(CompiledFunction *function, const Symbol *symbol, const Usage *any_function)
 {
     Usage *usage = &function->usage;
@@ -156,7 +171,7 @@ void sum_usage(Program *program, Arena *scratch)
             continue;
         include_unknown_callees(function, symbol_at(module, id), &any_function);
         if (symbol_at(module, id)->function.signature.convention == CONVENTION_KERNEL)
-            include_inputs(function);
+            finish_kernel(function, symbol_at(module, id), scratch->failure);
     }
 }
 

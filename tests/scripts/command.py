@@ -122,3 +122,8 @@ def test_passes_can_be_watched(work):
     watched = attempt(GCNC, "-mcpu=gfx1100", "-print-after=select", "-time-passes", "-filetype=null", EXAMPLE)
     assert "After select on mandelbrot" in listing and watched.stderr.startswith(listing)
     assert watched.stderr.endswith("100.0%\n")
+
+
+def test_flags_can_be_repeated(work):
+    flags = ["-mcpu=gfx900", "-mcpu=gfx90a", "-mattr=+xnack", "-mattr=-sramecc", "-fp-contract=fast", "-fp-contract=off"]
+    assert "gfx90a:sramecc-:xnack+" in run_quietly(GCNC, *flags, input="")
