@@ -122,13 +122,17 @@ static void add_member(Shaper *shaper, Value access)
     VECTOR_PUSH(function->scratch, &shaper->members, member);
 }
 
-/* Sums of addresses have nothing to simplify, and equal ones are shared later. */
-static Value emit_add(Shaper *shaper, Value a, Value b, unsigned flags)
+static Value emit(Shaper *shaper, Operation operation, Type type, Value a, Value b)
 {
-    NodeHead head = {IR_ADD, flags, type_of(shaper->function, b), {0}};
-    return a ? build_node(&shaper->simplifier->builder, head, VALUES(a, b)) : b;
+    return emit_early(shaper->simplifier, (NodeHead){operation, 0, type, {0}}, a, b);
 }
 
+static Value emit_add(Shaper *shaper, Value a, Value b)
+{
+    return a ? emit(shaper, IR_ADD, type_of(shaper->function, a), a, b) : b;
+}
+
+/* It becomes part of the access, so there is nothing to share. */
 static Value emit_offset(Shaper *shaper, Value base, int64_t offset, unsigned flags)
 {
     Function *function = shaper->function;
@@ -136,7 +140,9 @@ static Value emit_offset(Shaper *shaper, Value base, int64_t offset, unsigned fl
     Value total = constant(function, type_of(function, base), (uint64_t)address.offset + (uint64_t)offset);
     if (!offset || is_constant_equal(function, address.base, 0))
         return offset ? total : base;
-    return emit_add(shaper, address.base, total, address.offset ? flags & node_at(function, base)->flags : flags);
+    NodeHead head = {
+        IR_ADD, address.offset ? flags & node_at(function, base)->flags : flags, type_of(function, base), {0}};
+    return build_node(&shaper->simplifier->builder, head, VALUES(address.base, total));
 }
 
 /* The low half of an i64, computed in 32 bits as far as that is simple. */
@@ -147,9 +153,9 @@ static Value emit_low_half(Shaper *shaper, Value value, unsigned depth)
     if (operation == IR_ZEXT)
         return operand(function, value, 0);
     if (operation != IR_MUL || depth == DEEPEST_NARROWING)
-        return EMIT(shaper->simplifier, IR_EXTRACT, TYPE_I32, value);
+        return emit(shaper, IR_EXTRACT, TYPE_I32, value, 0);
     Value a = emit_low_half(shaper, operand(function, value, 0), depth + 1);
-    return EMIT(shaper->simplifier, IR_MUL, TYPE_I32, a, emit_low_half(shaper, operand(function, value, 1), depth + 1));
+    return emit(shaper, IR_MUL, TYPE_I32, a, emit_low_half(shaper, operand(function, value, 1), depth + 1));
 }
 
 static Value emit_scaled(Shaper *shaper, Value value, uint64_t scale)
@@ -159,8 +165,8 @@ static Value emit_scaled(Shaper *shaper, Value value, uint64_t scale)
     if (scale == 1)
         return value;
     if (is_power_of_two(scale))
-        return EMIT(shaper->simplifier, IR_SHL, type, value, constant(function, TYPE_I32, trailing_zeros(scale)));
-    return EMIT(shaper->simplifier, IR_MUL, type, value, constant(function, type, scale));
+        return emit(shaper, IR_SHL, type, value, constant(function, TYPE_I32, trailing_zeros(scale)));
+    return emit(shaper, IR_MUL, type, value, constant(function, type, scale));
 }
 
 /* Whether the sum is a uniform address and a divergent offset that a register holds. */
@@ -198,17 +204,16 @@ static Value split_by_uniformity(Shaper *shaper, Value address, int64_t distance
     for (uint32_t i = 0; i < sum.count; i++) {
         Term term = sum.terms[i];
         if (node_at(function, term.value)->is_divergent)
-            offset = emit_add(shaper, offset, emit_scaled(shaper, emit_low_half(shaper, term.value, 0), term.scale),
-                              NO_UNSIGNED_WRAP);
+            offset = emit_add(shaper, offset, emit_scaled(shaper, emit_low_half(shaper, term.value, 0), term.scale));
         else
-            base = emit_add(shaper, base, emit_scaled(shaper, term.value, term.scale), 0);
+            base = emit_add(shaper, base, emit_scaled(shaper, term.value, term.scale));
     }
     distance += (int64_t)sum.constant;
     if (distance > 0 && (uint64_t)distance + (uint32_t)~known_bits(shaper->simplifier, offset).zeros <= INT32_MAX)
-        offset = EMIT(shaper->simplifier, IR_OPAQUE, TYPE_I32, emit_offset(shaper, offset, distance, NO_UNSIGNED_WRAP));
-    else
-        base = emit_offset(shaper, base, distance, 0);
-    return emit_add(shaper, base, EMIT(shaper->simplifier, IR_ZEXT, TYPE_I64, offset), 0);
+        offset = emit_add(shaper, offset, constant(function, TYPE_I32, distance));
+    else if (distance)
+        base = emit_add(shaper, base, constant(function, TYPE_I64, distance));
+    return emit_add(shaper, base, emit(shaper, IR_ZEXT, TYPE_I64, offset, 0));
 }
 
 /* What changes less often comes first; and of wide values, which take two instructions to add, what is uniform. */
@@ -235,7 +240,7 @@ static Value order_addends(Shaper *shaper, Value address)
         uint32_t best = 0;
         for (uint32_t i = 1; i < count; i++)
             best = rank_of(function, sum.terms[i].value) < rank_of(function, sum.terms[best].value) ? i : best;
-        total = emit_add(shaper, total, emit_scaled(shaper, sum.terms[best].value, sum.terms[best].scale), 0);
+        total = emit_add(shaper, total, emit_scaled(shaper, sum.terms[best].value, sum.terms[best].scale));
         memmove(&sum.terms[best], &sum.terms[best + 1], (count - best - 1) * sizeof *sum.terms);
     }
     return total;
@@ -298,7 +303,7 @@ static Value address_by_nearer_base(Shaper *shaper, const Member *member, Reach 
     if (!base && (family->lowest == family->highest || reach.span == 1))
         return emit_offset(shaper, family->root, offset, 0);
     if (!base)
-        base = EMIT(shaper->simplifier, IR_OPAQUE, type, emit_offset(shaper, family->root, distance, 0));
+        base = emit(shaper, IR_OPAQUE, type, emit_add(shaper, family->root, constant(function, type, distance)), 0);
     family->near_base = base;
     family->near_distance = distance;
     return emit_offset(shaper, base, offset - distance, 0);

@@ -1,7 +1,17 @@
 /* An extension distributes over an operation that does not wrap, as its flags or the known bits of its operands say. */
 #include "opt/sums.h"
 
-enum { MOST_STEPS = 20, DEEPEST_CONSTANT = 8 };
+enum { MOST_STEPS = 20, DEEPEST_FIELD = 4, DEEPEST_CONSTANT = 8 };
+
+static Term term_of(Value value, Extension extension, uint64_t scale)
+{
+    return (Term){.value = value, .extension = extension, .scale = scale};
+}
+
+static bool is_like_term(const Term *a, const Term *b)
+{
+    return a->value == b->value && a->extension == b->extension && !memcmp(&a->field, &b->field, sizeof a->field);
+}
 
 static uint64_t largest(Simplifier *simplifier, Value value)
 {
@@ -69,10 +79,11 @@ typedef struct {
 static bool add_leaf(Search *search, Term leaf)
 {
     Sum *sum = search->sum;
-    if (leaf.extension == SIGN_EXTENDED && largest(search->simplifier, leaf.value) <= INT32_MAX)
+    if (leaf.extension == SIGN_EXTENDED &&
+        (leaf.field.mask ? leaf.field.mask : largest(search->simplifier, leaf.value)) <= INT32_MAX)
         leaf.extension = ZERO_EXTENDED;
     for (uint32_t i = 0; i < sum->count; i++) {
-        if (sum->terms[i].value == leaf.value && sum->terms[i].extension == leaf.extension) {
+        if (is_like_term(&sum->terms[i], &leaf)) {
             sum->terms[i].scale += leaf.scale;
             return true;
         }
@@ -104,6 +115,60 @@ static Extension extension_to_follow(Search *search, Value value)
     return flags & NO_UNSIGNED_WRAP && !(flags & NO_SIGNED_WRAP) ? ZERO_EXTENDED : SIGN_EXTENDED;
 }
 
+/* Restates a field of the term's value as one of its operand, if that differs only by shifting or by constant bits. */
+static bool deepen_field(Simplifier *simplifier, Term *term)
+{
+    const Function *function = simplifier->builder.function;
+    const Node *node = node_at(function, term->value);
+    uint64_t bits;
+    if (node->type != TYPE_I32 || node->operand_count != 2 ||
+        !get_constant(function, operand(function, term->value, 1), &bits))
+        return false;
+    Field *field = &term->field;
+    Value source = operand(function, term->value, 0);
+    uint32_t shifted = (uint32_t)bits >> field->shift;
+    switch (node->operation) {
+    case IR_LSHR:
+        if (field->shift + bits >= 32)
+            return false;
+        field->shift += bits;
+        break;
+    case IR_AND: field->mask &= shifted; break;
+    case IR_XOR: field->flipped ^= shifted & field->mask; break;
+    case IR_ADD:
+    case IR_OR:
+        if (node->operation == IR_ADD && largest(simplifier, source) & bits)
+            return false;
+        field->flipped ^= shifted & field->mask;
+        field->mask &= ~shifted;
+        break;
+    default: return false;
+    }
+    term->value = source;
+    return true;
+}
+
+static bool add_term(Search *search, Term term);
+
+/* Padded and swizzled indices shift, mask and flip a lane's number. Bits that do not depend on it are a constant. */
+static bool add_field(Search *search, Term term)
+{
+    Term part = term;
+    part.field.mask = UINT32_MAX;
+    for (unsigned depth = 0; depth < DEEPEST_FIELD && deepen_field(search->simplifier, &part); depth++)
+        continue;
+    if (part.value == term.value)
+        return add_leaf(search, term);
+    uint32_t possible = largest(search->simplifier, part.value) >> part.field.shift;
+    part.field.mask &= possible;
+    uint32_t fixed = part.field.flipped & ~part.field.mask;
+    part.field.flipped &= part.field.mask;
+    search->sum->constant += term.scale * (term.extension == ZERO_EXTENDED ? fixed : (uint64_t)sign_extend(fixed, 32));
+    if (!part.field.shift && !part.field.flipped && part.field.mask == possible)
+        return add_term(search, term_of(part.value, term.extension, term.scale));
+    return !part.field.mask || add_leaf(search, part);
+}
+
 static bool add_term(Search *search, Term term)
 {
     const Function *function = search->simplifier->builder.function;
@@ -116,20 +181,20 @@ static bool add_term(Search *search, Term term)
         return add_leaf(search, term);
     Extension extension = extension_to_follow(search, term.value);
     if (extension)
-        return add_term(search, (Term){operand(function, term.value, 0), extension, term.scale});
+        return add_term(search, term_of(operand(function, term.value, 0), extension, term.scale));
     uint64_t factor = 1;
     unsigned operation = linear_operation(search->simplifier, term.value, term.extension, &factor);
     if (!operation)
-        return add_leaf(search, term);
-    if (!add_term(search, (Term){operand(function, term.value, 0), term.extension, term.scale * factor}))
+        return search->opening == OPEN_EVERYTHING ? add_field(search, term) : add_leaf(search, term);
+    if (!add_term(search, term_of(operand(function, term.value, 0), term.extension, term.scale * factor)))
         return false;
     uint64_t scale = operation == IR_SUB ? -term.scale : term.scale;
-    return operation == IR_MUL || add_term(search, (Term){operand(function, term.value, 1), term.extension, scale});
+    return operation == IR_MUL || add_term(search, term_of(operand(function, term.value, 1), term.extension, scale));
 }
 
 void find_sum(Simplifier *simplifier, Value value, Opening opening, Sum *sum)
 {
-    Term whole = {value, NOT_EXTENDED, 1};
+    Term whole = term_of(value, NOT_EXTENDED, 1);
     sum->constant = sum->count = 0;
     if (add_term(&(Search){simplifier, opening, sum, 0}, whole))
         return;
@@ -152,11 +217,17 @@ Value peel_constant(Simplifier *simplifier, Value value, int64_t *peeled)
     return operand(function, value, 0);
 }
 
+static uint64_t hash_term(const Term *term)
+{
+    uint64_t field = hash_mix(term->field.shift, (uint64_t)term->field.mask << 32 | term->field.flipped);
+    return hash_mix(((uint64_t)term->value << 32 | term->extension) + field, term->scale << 2);
+}
+
 uint64_t hash_terms(const Sum *sum)
 {
     uint64_t hash = 0;
     for (uint32_t i = 0; i < sum->count; i++)
-        hash += hash_mix((uint64_t)sum->terms[i].value << 32 | sum->terms[i].extension, sum->terms[i].scale << 2);
+        hash += hash_term(&sum->terms[i]);
     return hash;
 }
 
@@ -165,9 +236,24 @@ bool has_terms(const Sum *sum, const Term *terms, uint32_t count)
     uint32_t found = 0;
     for (uint32_t i = 0; i < count; i++)
         for (uint32_t j = 0; j < sum->count; j++)
-            found += terms[i].value == sum->terms[j].value && terms[i].extension == sum->terms[j].extension &&
-                     terms[i].scale == sum->terms[j].scale;
+            found += is_like_term(&terms[i], &sum->terms[j]) && terms[i].scale == sum->terms[j].scale;
     return found == count && count == sum->count;
+}
+
+Value emit_early(Simplifier *simplifier, NodeHead head, Value a, Value b)
+{
+    Builder here = simplifier->builder;
+    const Function *function = here.function;
+    BlockId loop = block_at(function, here.block)->place.loop;
+    BlockId block =
+        MAXIMUM(MAXIMUM(node_at(function, a)->block, node_at(function, b)->block), MAXIMUM(loop, ENTRY_BLOCK));
+    if (block != here.block && block_at(function, block)->place.loop == loop) {
+        simplifier->builder.block = block;
+        simplifier->builder.before = block_at(function, block)->last;
+    }
+    Value value = emit_node(simplifier, head, (Value[]){a, b}, b ? 2 : 1);
+    simplifier->builder = here;
+    return value;
 }
 
 /* Whether the old node is likely to die once its users have been rebuilt. Wide values and shifts mostly serve only
@@ -187,22 +273,24 @@ static Value without_constants(Simplifier *simplifier, Term term, unsigned depth
     Extension extension = extension_made_by(function, value);
     if (extension) {
         Value old = operand(function, value, 0);
-        Value source = without_constants(simplifier, (Term){old, extension, term.scale}, depth + 1, removed);
-        return source == old ? value : EMIT(simplifier, operation_of(function, value), TYPE_I64, source);
+        Value source = without_constants(simplifier, term_of(old, extension, term.scale), depth + 1, removed);
+        return source == old
+                   ? value
+                   : emit_early(simplifier, (NodeHead){operation_of(function, value), 0, TYPE_I64, {0}}, source, 0);
     }
     uint64_t factor = 1;
     unsigned operation = linear_operation(simplifier, value, term.extension, &factor);
     if (!operation || (operation == IR_SUB && term.extension))
         return value;
     Value a = operand(function, value, 0), b = operand(function, value, 1);
-    Term first = {a, term.extension, term.scale * factor};
+    Term first = term_of(a, term.extension, term.scale * factor);
     if (operation == IR_ADD && operation_of(function, b) == IR_CONSTANT) {
         *removed += term.scale * extended_constant(node_at(function, b), term.extension);
         return without_constants(simplifier, first, depth + 1, removed);
     }
     if (term.extension == SIGN_EXTENDED || (depth && !is_free_to_rebuild(node_at(function, value))))
         return value;
-    Term second = {b, term.extension, operation == IR_SUB ? -term.scale : term.scale};
+    Term second = term_of(b, term.extension, operation == IR_SUB ? -term.scale : term.scale);
     Value new_a = without_constants(simplifier, first, depth + 1, removed);
     Value new_b = operation == IR_MUL ? b : without_constants(simplifier, second, depth + 1, removed);
     if (new_a == a && new_b == b)
@@ -211,10 +299,10 @@ static Value without_constants(Simplifier *simplifier, Term term, unsigned depth
                      term.extension ? NO_UNSIGNED_WRAP : 0,
                      type_of(function, value),
                      {0}};
-    return emit_node(simplifier, head, VALUES(new_a, new_b));
+    return emit_early(simplifier, head, new_a, new_b);
 }
 
 Value remove_constants(Simplifier *simplifier, Value value, uint64_t *removed)
 {
-    return without_constants(simplifier, (Term){value, NOT_EXTENDED, 1}, 0, removed);
+    return without_constants(simplifier, term_of(value, NOT_EXTENDED, 1), 0, removed);
 }

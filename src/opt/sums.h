@@ -7,10 +7,16 @@ enum { MOST_TERMS = 8 };
 
 typedef enum { NOT_EXTENDED, ZERO_EXTENDED, SIGN_EXTENDED } Extension;
 
+/* Some bits of an i32: (x >> shift & mask) ^ flipped. With no mask, the value as it is. */
+typedef struct {
+    uint32_t shift, mask, flipped;
+} Field;
+
 typedef struct {
     Value value;
     Extension extension;
     uint64_t scale;
+    Field field; /* only where everything is opened */
 } Term;
 
 typedef struct {
@@ -33,6 +39,10 @@ Value peel_constant(Simplifier *simplifier, Value value, int64_t *peeled);
 
 uint64_t hash_terms(const Sum *sum);
 bool has_terms(const Sum *sum, const Term *terms, uint32_t count);
+
+/* Builds an operation as early as its operands and the loops allow, so that other branches can share it. Sinking brings
+ * it back to its users. `b` may be 0. */
+Value emit_early(Simplifier *simplifier, NodeHead head, Value a, Value b);
 
 /* Builds the value without the constants that can be taken out of it at no cost, and adds them to `removed`. */
 Value remove_constants(Simplifier *simplifier, Value value, uint64_t *removed);

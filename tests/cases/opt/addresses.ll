@@ -82,3 +82,35 @@ define amdgpu_kernel void @lds_pairs(ptr addrspace(1) %out) {
   store i32 %result, ptr addrspace(1) %p
   ret void
 }
+
+; Indices that are padded or swizzled still differ by constants.
+; count gfx942 gfx1100: 2 ^ds_(read|load|write|store)
+; run: out(i32, [(i ^ 8) + 7 for i in range(64)]), block=64
+define amdgpu_kernel void @padded_and_swizzled(ptr addrspace(1) %out) "amdgpu-flat-work-group-size"="1,64" {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %later = add i32 %id, 64
+  %pad0 = lshr i32 %id, 4
+  %pad1 = lshr i32 %later, 4
+  %index0 = add i32 %id, %pad0
+  %index1 = add i32 %later, %pad1
+  %p0 = getelementptr i32, ptr addrspace(3) @tile, i32 %index0
+  %p1 = getelementptr i32, ptr addrspace(3) @tile, i32 %index1
+  store i32 %id, ptr addrspace(3) %p0
+  store i32 7, ptr addrspace(3) %p1
+  fence syncscope("workgroup") release
+  call void @llvm.amdgcn.s.barrier()
+  fence syncscope("workgroup") acquire
+  %swizzled0 = xor i32 %id, 8
+  %swizzled1 = xor i32 %id, 72
+  %pad2 = lshr i32 %swizzled1, 4
+  %index2 = add i32 %swizzled0, %pad0
+  %index3 = add i32 %swizzled1, %pad2
+  %q0 = getelementptr i32, ptr addrspace(3) @tile, i32 %index2
+  %q1 = getelementptr i32, ptr addrspace(3) @tile, i32 %index3
+  %a = load i32, ptr addrspace(3) %q0
+  %b = load i32, ptr addrspace(3) %q1
+  %sum = add i32 %a, %b
+  %p = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %sum, ptr addrspace(1) %p
+  ret void
+}
