@@ -33,7 +33,8 @@ static bool all_branches_reach(const MirFunction *mir)
         return true;
     int64_t *starts = NEW_ZEROS(mir->scratch, int64_t, mir->blocks.count + 1);
     for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++)
-        starts[id + 1] = starts[id] + block_words(mir->target, mir_block(mir, id)) + target_has(mir->target, FEATURE_BRANCH_OFFSET_BUG);
+        starts[id + 1] = starts[id] + block_words(mir->target, mir_block(mir, id)) +
+                         target_has(mir->target, FEATURE_BRANCH_OFFSET_BUG);
     for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
         int64_t distance = starts[mir_block(mir, id)->successors[0]] - starts[id + 1];
         if (ends_in_branch(mir_block(mir, id)) && (distance < INT16_MIN || distance >= INT16_MAX))
@@ -45,7 +46,7 @@ static bool all_branches_reach(const MirFunction *mir)
 /* A block or a part of one, or a hop of an island. Pieces are numbered as they are made, and ordered at the end. */
 typedef struct {
     InstructionList instructions;
-    uint32_t target; /* the piece that it branches to, or 0 */
+    uint32_t target;  /* the piece that it branches to, or 0 */
     uint32_t stretch; /* the number of islands before it */
     BlockId id;
 } Piece;
@@ -75,8 +76,10 @@ static uint32_t add_jump(Router *router, uint32_t target)
 static bool may_precede_island(Instruction *const *item)
 {
     bool is_in_address = item[0]->marks & item[1]->marks & MARK_FIXED && is_scalar_alu(describe(item[1]->opcode));
-    bool is_in_clause = item[0]->opcode == S_CLAUSE || (is_memory(describe(item[0]->opcode)) && is_memory(describe(item[1]->opcode)));
-    return !is_in_address && !is_in_clause && item[0]->opcode != S_WAITCNT_DEPCTR && item[1]->opcode != S_WAITCNT_DEPCTR;
+    bool is_in_clause =
+        item[0]->opcode == S_CLAUSE || (is_memory(describe(item[0]->opcode)) && is_memory(describe(item[1]->opcode)));
+    return !is_in_address && !is_in_clause && item[0]->opcode != S_WAITCNT_DEPCTR &&
+           item[1]->opcode != S_WAITCNT_DEPCTR;
 }
 
 static void cut_block(Router *router, BlockId id, uint32_t *words)
@@ -85,7 +88,8 @@ static void cut_block(Router *router, BlockId id, uint32_t *words)
     Instruction **items = block->instructions.items;
     uint32_t start = 0, count = block->instructions.count;
     for (uint32_t i = 0; i < count; i++) {
-        if (*words >= INTERVAL && (!i || may_precede_island(&items[i - 1]) || (*words >= INTERVAL + 1000 && !(items[i]->marks & MARK_FIXED)))) {
+        if (*words >= INTERVAL && (!i || may_precede_island(&items[i - 1]) ||
+                                   (*words >= INTERVAL + 1000 && !(items[i]->marks & MARK_FIXED)))) {
             add_piece(router, (InstructionList){items + start, i - start, i - start}, 0);
             add_jump(router, router->pieces.count + 1);
             VECTOR_PUSH(router->mir->scratch, &router->islands, (IndexVector){0});
@@ -134,7 +138,8 @@ static void lay_out_pieces(Router *router, uint32_t code_pieces)
     mir->blocks.items = NEW_ZEROS(mir->arena, MirBlock, count);
     mir->blocks.count = mir->blocks.capacity = count;
     FOR_EACH (piece, &router->pieces)
-        *mir_block(mir, piece->id) = (MirBlock){.instructions = piece->instructions, .successors = {pieces[piece->target].id}};
+        *mir_block(mir, piece->id) =
+            (MirBlock){.instructions = piece->instructions, .successors = {pieces[piece->target].id}};
 }
 
 /* Afterwards the blocks know only where their branches go. */
@@ -151,7 +156,8 @@ static void add_islands(MirFunction *mir)
     for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
         uint32_t last = router.first_pieces[id + 1] - 1;
         if (ends_in_branch(mir_block(mir, id))) {
-            uint32_t target = route(&router, router.pieces.items[last].stretch, router.first_pieces[mir_block(mir, id)->successors[0]]);
+            uint32_t target = route(&router, router.pieces.items[last].stretch,
+                                    router.first_pieces[mir_block(mir, id)->successors[0]]);
             router.pieces.items[last].target = target;
         }
     }
@@ -164,7 +170,8 @@ static void avoid_bad_offset(MirFunction *mir)
     uint32_t *from_end = NEW_ZEROS(mir->scratch, uint32_t, mir->blocks.count + 1);
     for (BlockId id = mir->blocks.count; --id;) {
         MirBlock *block = mir_block(mir, id);
-        if (ends_in_branch(block) && block->successors[0] > id && from_end[id + 1] - from_end[block->successors[0]] == BAD_OFFSET)
+        if (ends_in_branch(block) && block->successors[0] > id &&
+            from_end[id + 1] - from_end[block->successors[0]] == BAD_OFFSET)
             VECTOR_PUSH(mir->arena, &block->instructions, new_instruction(mir, S_NOP, 0));
         from_end[id] = from_end[id + 1] + block_words(mir->target, block);
     }

@@ -56,7 +56,7 @@ typedef enum {
     SHARES_OPERANDS, /* reads the first one's result, or overwrites its source */
     SAME_HARDWARE_REGISTER,
     TOUCHES_DOT_RESULT,
-    READS_BOTH_SIDES, /* and a result from after the write to EXEC */
+    READS_BOTH_SIDES, /* and a later one, which may be from after the write to EXEC */
     AFTER_MFMA,       /* these two decide the distance themselves, up to the rule's */
     AFTER_WMMA,
 } Relation;
@@ -123,8 +123,8 @@ typedef struct {
 struct Distances {
     MirFunction *mir;
     const Target *target;
-    uint64_t victims[TRAIT_COUNT];  /* by trait of the first: those of the second in any rule */
-    uint64_t rules[TRAIT_COUNT];    /* likewise, a bit for each rule */
+    uint64_t victims[TRAIT_COUNT]; /* by trait of the first: those of the second in any rule */
+    uint64_t rules[TRAIT_COUNT];   /* likewise, a bit for each rule */
     uint8_t longest[TRAIT_COUNT];
     uint64_t first_traits, threatened;
     bool counts_valu;
@@ -132,15 +132,30 @@ struct Distances {
     VECTOR(Recent) recent;
 };
 
+/* Most functions have nothing that minds an ordinary write to a VGPR, and then such writes need not be remembered. */
+static bool minds_vector_writes(const MirFunction *mir)
+{
+    FOR_EACH (block, &mir->blocks)
+        FOR_EACH (item, &block->instructions)
+            if (((*item)->encoding >= ENCODING_DPP && (*item)->encoding <= ENCODING_LONG_DPP8) ||
+                (*item)->opcode == V_ACCVGPR_WRITE_B32 ||
+                (describe((*item)->opcode)->flags & CROSSES_LANES && is_vector_arithmetic(describe((*item)->opcode))))
+                return true;
+    return false;
+}
+
 Distances *distances_create(MirFunction *mir)
 {
+    uint64_t ignored =
+        target_has(mir->target, GCN3) && minds_vector_writes(mir) ? 0 : IS(VALU_WRITES_VECTOR) | IS(LOADS_VECTOR);
     Distances *distances = NEW_ZEROS(mir->scratch, Distances, 1);
     distances->mir = mir;
     distances->target = mir->target;
     distances->counts_valu = target_has(mir->target, FROM(GFX110));
     for (const Rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         bool is_for_wave64 = rule->first == VALU_BEFORE_EXEC_WRITE;
-        if (!target_has(mir->target, rule->families) || (is_for_wave64 && mir->target->wave_size == 32))
+        if (!target_has(mir->target, rule->families) || ignored & IS(rule->first) ||
+            (is_for_wave64 && mir->target->wave_size == 32))
             continue;
         unsigned remembered = is_for_wave64 ? VALU_WRITES_VECTOR : rule->first;
         distances->first_traits |= IS(remembered) | IS(rule->first);
@@ -204,7 +219,8 @@ static uint64_t memory_traits(const Instruction *instruction)
         return IS(SMEM) | (description->sources[SOURCE_ADDRESS].size == 4 ? IS(SCALAR_BUFFER) : 0);
     uint64_t traits = instruction->definition_count ? IS(LOADS_VECTOR) : 0;
     bool is_buffer = description->format == FORMAT_BUFFER || description->format == FORMAT_TYPED_BUFFER;
-    if (description->flags & READS_M0 || (description->format == FORMAT_LDS && instruction->control.memory.gds) || (is_buffer && instruction->control.memory.to_lds))
+    if (description->flags & READS_M0 || (description->format == FORMAT_LDS && instruction->control.memory.gds) ||
+        (is_buffer && instruction->control.memory.to_lds))
         traits |= IS(USES_M0);
     if (description->format == FORMAT_LDS)
         return traits | IS(LDS);
@@ -214,6 +230,22 @@ static uint64_t memory_traits(const Instruction *instruction)
     return traits | IS(VMEM) | (is_atomic(description) ? IS(ATOMIC) : 0);
 }
 
+bool is_far_from_hazards(const Distances *distances, const Instruction *instruction)
+{
+    const Description *description = describe(instruction->opcode);
+    if (distances->recent.count || distances->first_traits & IS(VALU_WRITES_VECTOR) ||
+        description->flags & (IS_TRANSCENDENTAL | IS_MATRIX))
+        return false;
+    if (distances->counts_valu)
+        return true;
+    bool is_plain =
+        instruction->encoding <= ENCODING_LONG &&
+        !(description->flags & (IS_DOT_PRODUCT | MERGES | WRITES_EXEC | STORES | HAS_EFFECTS | CROSSES_LANES));
+    Operand result = instruction->definitions[0];
+    return is_plain && instruction->definition_count == 1 && result.kind == OPERAND_VGPR && !result.modifiers &&
+           !target_has(distances->target, GFX908);
+}
+
 uint64_t hazard_traits(const Distances *distances, const Instruction *instruction)
 {
     const Description *description = describe(instruction->opcode);
@@ -221,7 +253,9 @@ uint64_t hazard_traits(const Distances *distances, const Instruction *instructio
         return opcode_traits(instruction->opcode) | vector_traits(distances->target, instruction);
     if (is_memory(description))
         return memory_traits(instruction);
-    uint64_t traits = description->flags & HAS_EFFECTS ? opcode_traits(instruction->opcode) | (description->flags & READS_M0 ? IS(USES_M0) : 0) : 0;
+    uint64_t traits = description->flags & HAS_EFFECTS
+                          ? opcode_traits(instruction->opcode) | (description->flags & READS_M0 ? IS(USES_M0) : 0)
+                          : 0;
     if (instruction->definition_count)
         traits |= IS(SALU_WRITES_SGPR) | (instruction->definitions[0].reg == REGISTER_M0 ? IS(SALU_WRITES_M0) : 0);
     return traits;
@@ -235,23 +269,26 @@ static bool meets_result(const Instruction *first, const Instruction *second, bo
     FOR_EACH_HALF (half, first) {
         for (unsigned i = 0; i < half->definition_count; i++) {
             Operand result = half->definitions[i];
-            if (is_register(result) && (result.kind == OPERAND_SGPR) == is_scalar && (reads_register(second, result) || (counts_writes && writes_register(second, result))))
+            if (is_register(result) && (result.kind == OPERAND_SGPR) == is_scalar &&
+                (reads_register(second, result) || (counts_writes && writes_register(second, result))))
                 return true;
         }
     }
     return describe(first->opcode)->flags & EXCHANGES && reads_register(second, first->sources[0]);
 }
 
-static bool reads_later_result(const Distances *distances, const Instruction *second)
+static bool reads_later_result(const Distances *distances, const Recent *first, const Instruction *second)
 {
     FOR_EACH (recent, &distances->recent)
-        if (!(recent->traits & IS(VALU_BEFORE_EXEC_WRITE)) && meets_result(recent->instruction, second, false, false))
+        if (recent != first && (recent->time >= first->time || !(recent->traits & IS(VALU_BEFORE_EXEC_WRITE))) &&
+            meets_result(recent->instruction, second, false, false))
             return true;
     return false;
 }
 
-static bool are_related(const Distances *distances, Relation relation, const Instruction *first, const Instruction *second)
+static bool are_related(const Distances *distances, Relation relation, const Recent *recent, const Instruction *second)
 {
+    const Instruction *first = recent->instruction;
     switch (relation) {
     case READS_SCALAR: return meets_result(first, second, true, false);
     case READS_VECTOR: return meets_result(first, second, false, false);
@@ -259,26 +296,31 @@ static bool are_related(const Distances *distances, Relation relation, const Ins
     case SELECTS_LANE: return is_register(second->sources[1]) && writes_register(first, second->sources[1]);
     case OVERWRITES_DATA: return writes_register(second, first->sources[SOURCE_DATA]);
     case SHARES_OPERANDS:
-        return meets_result(first, second, false, false) || meets_result(first, second, true, false) || (is_register(first->sources[0]) && writes_register(second, first->sources[0]));
+        return meets_result(first, second, false, false) || meets_result(first, second, true, false) ||
+               (is_register(first->sources[0]) && writes_register(second, first->sources[0]));
     case SAME_HARDWARE_REGISTER: return !((first->offset ^ second->offset) & 63);
     case TOUCHES_DOT_RESULT:
-        return first->opcode == second->opcode ? overlaps_any(first->definitions[0], second->sources, 2) : meets_result(first, second, false, true);
-    case READS_BOTH_SIDES: return meets_result(first, second, false, false) && reads_later_result(distances, second);
+        return first->opcode == second->opcode ? overlaps_any(first->definitions[0], second->sources, 2)
+                                               : meets_result(first, second, false, true);
+    case READS_BOTH_SIDES:
+        return meets_result(first, second, false, false) && reads_later_result(distances, recent, second);
     default: return true;
     }
 }
 
-static unsigned rule_distance(const Distances *distances, const Rule *rule, const Instruction *first, const Instruction *second)
+static unsigned rule_distance(const Distances *distances, const Rule *rule, const Recent *first,
+                              const Instruction *second)
 {
     if (rule->relation == AFTER_MFMA)
-        return mfma_distance(distances->target, first, second);
+        return mfma_distance(distances->target, first->instruction, second);
     if (rule->relation == AFTER_WMMA)
-        return wmma_distance(distances->target, first, second);
+        return wmma_distance(distances->target, first->instruction, second);
     return are_related(distances, rule->relation, first, second) ? rule->distance : 0;
 }
 
 /* `second` is NULL for code that is not known. */
-static void apply_rules(const Distances *distances, const Recent *recent, const Instruction *second, uint64_t traits, Cure *cure)
+static void apply_rules(const Distances *distances, const Recent *recent, const Instruction *second, uint64_t traits,
+                        Cure *cure)
 {
     unsigned age = distances->clock - recent->time + (!second && !distances->counts_valu);
     for (uint64_t own = recent->traits & distances->first_traits; own; own &= own - 1) {
@@ -286,7 +328,7 @@ static void apply_rules(const Distances *distances, const Recent *recent, const 
             const Rule *rule = &rules[trailing_zeros(left)];
             if (!(rule->second & traits) || rule->distance <= age)
                 continue;
-            unsigned distance = second ? rule_distance(distances, rule, recent->instruction, second) : rule->distance;
+            unsigned distance = second ? rule_distance(distances, rule, recent, second) : rule->distance;
             if (distance > age && rule->waits_for_valu)
                 cure->dependencies |= DEPENDENCY_VA_VDST;
             else if (distance > age)
@@ -303,7 +345,8 @@ Cure distance_cure(const Distances *distances, const Instruction *instruction, u
         return cure;
     FOR_EACH (recent, &distances->recent) {
         if (leaves && recent->traits & LASTING)
-            apply_rules(distances, &(Recent){.traits = recent->traits & ~IS(VALU_WRITES_VECTOR), .time = recent->time}, NULL, UINT64_MAX, &cure);
+            apply_rules(distances, &(Recent){.traits = recent->traits & ~IS(VALU_WRITES_VECTOR), .time = recent->time},
+                        NULL, UINT64_MAX, &cure);
         else if (recent->victims & traits)
             apply_rules(distances, recent, instruction, traits, &cure);
     }
@@ -351,12 +394,15 @@ void distances_pass(Distances *distances, const Instruction *instruction, uint64
         distances->clock += instruction->opcode == S_NOP ? 1 + (instruction->offset & 7) : 1;
     if (distances->recent.count) {
         /* On gfx11, memory instructions wait for all results of VALU themselves. */
-        bool drains_valu = target_has(distances->target, GFX110 | GFX115) && (traits & MEMORY || (instruction->opcode == S_WAITCNT_DEPCTR && !(instruction->offset & DEPENDENCY_VA_VDST)));
+        bool drains_valu = target_has(distances->target, GFX110 | GFX115) &&
+                           (traits & MEMORY ||
+                            (instruction->opcode == S_WAITCNT_DEPCTR && !(instruction->offset & DEPENDENCY_VA_VDST)));
         if (distances->first_traits & IS(VALU_BEFORE_EXEC_WRITE) && !(traits & IS(VALU)) && writes_exec(instruction))
             note_exec_write(distances);
         forget(distances, drains_valu ? IS(WMMA) : UINT64_MAX);
     }
-    if (instruction->opcode == S_SWAPPC_B64 && !distances->counts_valu && distances->first_traits & IS(VALU_WRITES_VECTOR))
+    if (instruction->opcode == S_SWAPPC_B64 && !distances->counts_valu &&
+        distances->first_traits & IS(VALU_WRITES_VECTOR))
         remember(distances, NULL, IS(VALU_WRITES_VECTOR), 1);
     else if (traits & distances->first_traits)
         remember(distances, instruction, traits, 0);
@@ -380,5 +426,7 @@ void distances_end_block(const Distances *distances, History *history)
 {
     history->facts.count = 0;
     FOR_EACH (recent, &distances->recent)
-        VECTOR_PUSH(distances->mir->scratch, &history->facts, (Fact){(uintptr_t)recent->instruction | (recent->traits >> VALU_BEFORE_EXEC_WRITE & 1), distances->clock - recent->time});
+        VECTOR_PUSH(distances->mir->scratch, &history->facts,
+                    (Fact){(uintptr_t)recent->instruction | (recent->traits >> VALU_BEFORE_EXEC_WRITE & 1),
+                           distances->clock - recent->time});
 }

@@ -6,7 +6,7 @@
 #include "finish/stream.h"
 #include "isa/legality.h"
 
-enum { OPEN_CANDIDATES = 8, WINDOW = 24, TRACKED_REGISTERS = REGISTER_FIRST_VGPR + 256 };
+enum { OPEN_CANDIDATES = 8, WINDOW = 16, LARGEST_TUPLE = 32, TRACKED_REGISTERS = REGISTER_FIRST_VGPR + 256 };
 
 typedef uint32_t Time; /* of an instruction: one more than its place, counted through the whole function */
 
@@ -14,12 +14,13 @@ typedef struct {
     MirFunction *mir;
     Instruction **items; /* of the block */
     Time start, barrier, last_access;
+    Time quiet_from; /* by then all candidates so far are out of reach, and nothing need be recorded for them */
     Time open[OPEN_CANDIDATES]; /* a ring; 0 where the candidate has been paired */
     unsigned next_open;
     struct {
-        Time read, written;
-    } registers[TRACKED_REGISTERS];
-    uint64_t is_loaded[TRACKED_REGISTERS / 64];
+        Time read, written, loaded;
+    } registers[TRACKED_REGISTERS + LARGEST_TUPLE];
+
 } Pairer;
 
 static Instruction **place_at(const Pairer *pairer, Time time)
@@ -35,7 +36,7 @@ static uint32_t form_properties(const Pairer *pairer, const Instruction *instruc
 static bool is_candidate(const Pairer *pairer, const Instruction *instruction)
 {
     if (!(form_properties(pairer, instruction) & FORM_DUAL_SECOND) || instruction->encoding != ENCODING_PLAIN ||
-        instruction->source_count != describe(instruction->opcode)->source_count ||
+        instruction->marks & MARK_FIXED || instruction->source_count != describe(instruction->opcode)->source_count ||
         instruction->definitions[0].reg >= TRACKED_REGISTERS)
         return false;
     for (unsigned i = 0; i < instruction->source_count; i++)
@@ -96,7 +97,8 @@ static Time highest_place(const Pairer *pairer, const Instruction *instruction)
     unsigned result = instruction->definitions[0].reg;
     Time time = MAXIMUM(last_write_of_sources(pairer, instruction), pairer->registers[result].written) + 1;
     for (unsigned i = 0; i < instruction->source_count; i++)
-        if (is_register(instruction->sources[i]) && bit_test(pairer->is_loaded, instruction->sources[i].reg))
+        if (is_register(instruction->sources[i]) && pairer->registers[instruction->sources[i].reg].loaded >
+                                                        pairer->registers[instruction->sources[i].reg].written)
             time = MAXIMUM(time, pairer->last_access);
     return MAXIMUM(time, pairer->registers[result].read);
 }
@@ -110,24 +112,38 @@ static bool can_sink(const Pairer *pairer, const Instruction *instruction, Time 
            !overlaps_any(result, partner->sources, partner->source_count);
 }
 
+static unsigned tracked_end(Operand operand)
+{
+    return is_register(operand) && operand.reg < TRACKED_REGISTERS ? operand.reg + operand.size : 0;
+}
+
 static void record(Pairer *pairer, const Instruction *instruction, Time time)
 {
-    bool is_load = is_memory(describe(instruction->opcode));
-    for (unsigned i = 0; i < instruction->source_count; i++) {
-        Operand source = instruction->sources[i];
-        for (int reg = source.reg; is_register(source) && reg < MINIMUM(source.reg + source.size, TRACKED_REGISTERS);
-             reg++)
+    for (const Operand *source = instruction->sources; source != instruction->sources + instruction->source_count;
+         source++)
+        for (unsigned reg = source->reg, end = tracked_end(*source); reg < end; reg++)
             pairer->registers[reg].read = MAXIMUM(pairer->registers[reg].read, time);
-    }
-    for (unsigned i = 0; i < instruction->definition_count; i++) {
-        Operand result = instruction->definitions[i];
-        for (int reg = result.reg; is_register(result) && reg < MINIMUM(result.reg + result.size, TRACKED_REGISTERS);
-             reg++) {
+    for (const Operand *result = instruction->definitions;
+         result != instruction->definitions + instruction->definition_count; result++)
+        for (unsigned reg = result->reg, end = tracked_end(*result); reg < end; reg++)
             pairer->registers[reg].written = time;
-            (is_load ? bit_set : bit_clear)(pairer->is_loaded, reg);
-        }
-    }
-    pairer->last_access = is_load ? time : pairer->last_access;
+}
+
+static void record_access(Pairer *pairer, const Instruction *access, Time time)
+{
+    pairer->last_access = time;
+    for (unsigned reg = access->definitions[0].reg,
+                  end = access->definition_count ? tracked_end(access->definitions[0]) : 0;
+         reg < end; reg++)
+        pairer->registers[reg].loaded = time + 1;
+}
+
+static Time newest_candidate(const Pairer *pairer)
+{
+    Time newest = 0;
+    for (unsigned i = 0; i < OPEN_CANDIDATES; i++)
+        newest = MAXIMUM(newest, pairer->open[i]);
+    return newest;
 }
 
 static bool find_partner(Pairer *pairer, Instruction *instruction, Time now)
@@ -153,6 +169,7 @@ static bool find_partner(Pairer *pairer, Instruction *instruction, Time now)
             record(pairer, partner, now);
         record(pairer, instruction, rises ? time : now);
         *open = 0;
+        pairer->quiet_from = newest_candidate(pairer) + WINDOW + 1;
         return true;
     }
     return false;
@@ -161,20 +178,25 @@ static bool find_partner(Pairer *pairer, Instruction *instruction, Time now)
 static void pair_in_block(Pairer *pairer, InstructionList *list)
 {
     pairer->items = list->items;
-    pairer->barrier = pairer->start - 1;
+    pairer->barrier = pairer->quiet_from = pairer->start - 1;
     for (Time now = pairer->start; now < pairer->start + list->count; now++) {
         Instruction *instruction = *place_at(pairer, now);
-        if (describe(instruction->opcode)->flags & (HAS_EFFECTS | EXCHANGES) || instruction->marks & MARK_FIXED ||
-            writes_exec(instruction)) {
-            pairer->barrier = now;
-            continue;
-        }
+        const Description *description = describe(instruction->opcode);
+        if (is_memory(description))
+            record_access(pairer, instruction, now);
         if (is_candidate(pairer, instruction)) {
-            if (find_partner(pairer, instruction, now))
+            if (now < pairer->quiet_from && find_partner(pairer, instruction, now))
                 continue;
             pairer->open[pairer->next_open++ % OPEN_CANDIDATES] = now;
+            pairer->quiet_from = now + WINDOW + 1;
         }
-        record(pairer, instruction, now);
+        if (now >= pairer->quiet_from)
+            continue;
+        if (description->flags & (HAS_EFFECTS | EXCHANGES) || instruction->marks & MARK_FIXED ||
+            writes_exec(instruction))
+            pairer->barrier = pairer->quiet_from = now;
+        else
+            record(pairer, instruction, now);
     }
     pairer->start += list->count;
 }

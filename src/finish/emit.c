@@ -14,7 +14,9 @@ static void note_relocation(const MirFunction *mir, MachineCode *code, Arena *ar
         if (instruction->sources[i].kind != OPERAND_SYMBOL)
             continue;
         unsigned words = constant_code(mir->target, instruction, i).code == CODE_WIDE_LITERAL ? 2 : 1;
-        VECTOR_PUSH(arena, &code->relocations, (CodeRelocation){4 * (code->words.count - words), mir->references.items[instruction->sources[i].value]});
+        VECTOR_PUSH(
+            arena, &code->relocations,
+            (CodeRelocation){4 * (code->words.count - words), mir->references.items[instruction->sources[i].value]});
     }
 }
 
@@ -42,7 +44,8 @@ MachineCode encode_function(const MirFunction *mir, Arena *arena)
             if (describe((*item)->opcode)->format == FORMAT_PSEUDO)
                 fail_bug(mir->arena->failure, "%s is left to be encoded", opcode_name((*item)->opcode));
             if (has_block_target(*item))
-                VECTOR_PUSH(mir->scratch, &branches, (Branch){*item, code.words.count, mir_block(mir, id)->successors[0]});
+                VECTOR_PUSH(mir->scratch, &branches,
+                            (Branch){*item, code.words.count, mir_block(mir, id)->successors[0]});
             VECTOR_RESERVE(arena, &code.words, code.words.count + MOST_INSTRUCTION_WORDS);
             code.words.count += encode_instruction(mir->target, *item, code.words.items + code.words.count);
             if (mir->references.count)

@@ -20,9 +20,12 @@ static bool same_place(Operand a, Operand b)
 static bool shorten(const Target *target, Instruction *instruction)
 {
     const Description *description = describe(instruction->opcode);
-    bool accumulates = description->accumulating_form && same_place(instruction->definitions[0], instruction->sources[2]);
-    Opcode opcode = accumulates ? description->accumulating_form : instruction->opcode, swapped = describe(opcode)->swapped;
-    bool trades = swapped && instruction->sources[0].kind == OPERAND_VGPR && instruction->sources[1].kind != OPERAND_VGPR;
+    bool accumulates =
+        description->accumulating_form && same_place(instruction->definitions[0], instruction->sources[2]);
+    Opcode opcode = accumulates ? description->accumulating_form : instruction->opcode,
+           swapped = describe(opcode)->swapped;
+    bool trades =
+        swapped && instruction->sources[0].kind == OPERAND_VGPR && instruction->sources[1].kind != OPERAND_VGPR;
     if ((!accumulates && !trades) || !(form_of(target, trades ? swapped : opcode)->properties & FORM_PLAIN))
         return false;
     Instruction sibling = *instruction;
@@ -49,7 +52,8 @@ static void choose_vector_encoding(const MirFunction *mir, Instruction *instruct
     bool is_fixed = instruction->marks & MARK_FIXED;
     if (is_fixed && legality.encodings >> instruction->encoding & 1)
         return;
-    bool may_shorten = !(legality.encodings & 1 << ENCODING_PLAIN) && instruction->encoding <= ENCODING_LONG && !is_fixed;
+    bool may_shorten =
+        !(legality.encodings & 1 << ENCODING_PLAIN) && instruction->encoding <= ENCODING_LONG && !is_fixed;
     if (may_shorten && shorten(mir->target, instruction))
         instruction->encoding = ENCODING_PLAIN;
     else if (legality.encodings)
@@ -83,7 +87,8 @@ static bool try_inline_source(const Target *target, Instruction *instruction, Op
 static void shorten_vector_move(const Target *target, Instruction *move)
 {
     uint32_t bits = move->sources[0].value;
-    if (move->encoding == ENCODING_PLAIN && is_literal(target, move->sources[0]) && !try_inline_source(target, move, V_NOT_B32, ~bits))
+    if (move->encoding == ENCODING_PLAIN && is_literal(target, move->sources[0]) &&
+        !try_inline_source(target, move, V_NOT_B32, ~bits))
         try_inline_source(target, move, V_BFREV_B32, reverse_bits(bits));
 }
 
@@ -139,13 +144,14 @@ static void shorten_scalar(const Target *target, Instruction *instruction, bool 
         else if (description->swapped)
             trade_sources(instruction, description->swapped);
     }
-    if (description->source_count != 2 || !is_literal(target, instruction->sources[1]) || !is_register(instruction->sources[0]) ||
-        instruction->sources[0].reg > REGISTER_EXEC + 1 ||
+    if (description->source_count != 2 || !is_literal(target, instruction->sources[1]) ||
+        !is_register(instruction->sources[0]) || instruction->sources[0].reg > REGISTER_EXEC + 1 ||
         (description->definition_count && !same_place(instruction->definitions[0], instruction->sources[0])))
         return;
     Opcode opcode = instruction->opcode == S_ADD_U32 && !is_scc_needed ? S_ADD_I32 : instruction->opcode;
     for (size_t i = 0; i < COUNT_OF(immediate_forms); i++)
-        if (immediate_forms[i].general == opcode && try_immediate(target, instruction, immediate_forms[i].with_immediate))
+        if (immediate_forms[i].general == opcode &&
+            try_immediate(target, instruction, immediate_forms[i].with_immediate))
             return;
     if (opcode == S_OR_B32 && !is_scc_needed)
         try_single_bit(target, instruction, S_BITSET1_B32, instruction->sources[1].value);
@@ -158,7 +164,8 @@ static void keep_shift_amount_inside(MirFunction *mir, const Instruction *instru
 {
     Operand amount = instruction->sources[0];
     unsigned end = amount.reg + 1u - REGISTER_FIRST_VGPR;
-    if (!(form_of(mir->target, instruction->opcode)->properties & FORM_ONE_SCALAR) || amount.kind != OPERAND_VGPR || end % 8)
+    if (!(form_of(mir->target, instruction->opcode)->properties & FORM_ONE_SCALAR) || amount.kind != OPERAND_VGPR ||
+        end % 8)
         return;
     if (end < mir->target->addressable_vgprs)
         mir->resources.vgprs = MAXIMUM(mir->resources.vgprs, end + 1);

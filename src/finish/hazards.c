@@ -58,8 +58,6 @@ static void insert(Fixer *fixer, Opcode opcode, int32_t immediate, const Instruc
 
 static void insert_dependency_wait(Fixer *fixer, unsigned dependencies)
 {
-    if (!dependencies)
-        return;
     InstructionList *output = fixer->output;
     if (output->count && VECTOR_LAST(output)->opcode == S_WAITCNT_DEPCTR && !(VECTOR_LAST(output)->marks & MARK_FIXED))
         dependencies |= ~(unsigned)output->items[--output->count]->offset;
@@ -167,23 +165,29 @@ static void keep_replay_safe(Fixer *fixer, const Instruction *instruction)
 static void fix_instruction(Fixer *fixer, uint32_t index)
 {
     Instruction *instruction = fixer->input.items[index];
-    uint64_t traits = hazard_traits(fixer->distances, instruction);
-    Cure cure = distance_cure(fixer->distances, instruction, traits);
+    bool is_far = is_far_from_hazards(fixer->distances, instruction);
+    uint64_t traits = is_far ? 0 : hazard_traits(fixer->distances, instruction);
+    Cure cure = is_far ? (Cure){0} : distance_cure(fixer->distances, instruction, traits);
     if (cure.distance && bring_forward(fixer, index)) {
         instruction = fixer->input.items[index];
         traits = hazard_traits(fixer->distances, instruction);
         cure = (Cure){0};
     }
-    Separation separation =
-        has_interlocks(fixer->target) ? separate(fixer->target, &fixer->interlocks, instruction) : (Separation){0};
+    Separation separation = needs_separating(fixer->target, &fixer->interlocks, instruction)
+                                ? separate(fixer->target, &fixer->interlocks, instruction)
+                                : (Separation){0};
     insert_distance(fixer, cure.distance);
-    insert_dependency_wait(fixer, cure.dependencies | separation.before);
+    if (cure.dependencies | separation.before)
+        insert_dependency_wait(fixer, cure.dependencies | separation.before);
     for (unsigned i = 0; i < separation.filler_count; i++)
         insert(fixer, separation.filler, 0, instruction);
     if (target_has(fixer->target, FEATURE_XNACK_REPLAY))
         keep_replay_safe(fixer, instruction);
-    append(fixer, instruction, traits);
-    insert_dependency_wait(fixer, separation.after);
+    VECTOR_PUSH(fixer->mir->scratch, fixer->output, instruction);
+    if (!is_far)
+        distances_pass(fixer->distances, instruction, traits);
+    if (separation.after)
+        insert_dependency_wait(fixer, separation.after);
 }
 
 static bool may_access_vector_memory(const MirFunction *mir)
@@ -230,7 +234,7 @@ static void fix_block(void *pass, BlockId id, History *history, InstructionList 
     distances_start_block(fixer->distances, history);
     uint32_t first = 0;
     if (id == ENTRY_BLOCK && is_callable(fixer->mir))
-        interlocks_cross_call(&fixer->interlocks);
+        interlocks_cross_call(fixer->target, &fixer->interlocks);
     else if (id == ENTRY_BLOCK)
         first = start_entry_point(fixer);
     for (uint32_t i = first; i < list->count; i++)
@@ -262,11 +266,10 @@ void fix_hazards(MirFunction *mir)
 {
     Fixer fixer = {.mir = mir, .target = mir->target, .distances = distances_create(mir)};
     rewrite_blocks(mir, fix_block, &fixer);
-    if (mir->references.count && has_interlocks(mir->target))
+    if (mir->references.count && target_has(mir->target, FROM(GFX101)))
         FOR_EACH (block, &mir->blocks)
             correct_relative_addends(mir, &block->instructions);
-    if (mir->resources.vgprs > 256)
-        select_vgpr_banks(mir);
+
     if (target_has(mir->target, FROM(GFX101)))
         add_issue_hints(mir);
 }

@@ -25,6 +25,8 @@ typedef struct Distances Distances;
 Distances *distances_create(MirFunction *mir);
 void distances_start_block(Distances *distances, const History *history);
 void distances_end_block(const Distances *distances, History *history);
+/* A quick test that it neither suffers from a hazard nor starts one, so that none of the next three is needed. */
+bool is_far_from_hazards(const Distances *distances, const Instruction *instruction);
 uint64_t hazard_traits(const Distances *distances, const Instruction *instruction);
 Cure distance_cure(const Distances *distances, const Instruction *instruction, uint64_t traits);
 void distances_pass(Distances *distances, const Instruction *instruction, uint64_t traits);
@@ -57,6 +59,7 @@ typedef struct {
     unsigned filler_count;
 } Separation;
 
-bool has_interlocks(const Target *target);
-void interlocks_cross_call(Interlocks *interlocks);
+bool needs_separating(const Target *target, const Interlocks *interlocks,
+                      const Instruction *instruction); /* a quick test */
+void interlocks_cross_call(const Target *target, Interlocks *interlocks);
 Separation separate(const Target *target, Interlocks *interlocks, const Instruction *instruction);

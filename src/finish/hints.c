@@ -14,9 +14,9 @@ typedef struct {
     MirFunction *mir;
     InstructionList output;
     uint32_t issued[UNIT_COUNT];
-    uint32_t awaited[UNIT_COUNT];           /* results up to this one are known to be ready */
-    uint32_t writers[TRACKED_REGISTERS];    /* the serial number on its unit, times 4, plus the unit */
-    uint32_t open_delay;                    /* one more than the place of a delay that has room for another, or 0 */
+    uint32_t awaited[UNIT_COUNT];        /* results up to this one are known to be ready */
+    uint32_t writers[TRACKED_REGISTERS]; /* the serial number on its unit, times 4, plus the unit */
+    uint32_t open_delay;                 /* one more than the place of a delay that has room for another, or 0 */
 } Hinter;
 
 /* Accesses of the same kind can share a clause. 0 is for those that cannot. */
@@ -26,7 +26,8 @@ static unsigned clause_kind(const Target *target, const Instruction *instruction
     unsigned access = description->flags & (LOADS | STORES);
     if (description->format == FORMAT_SMEM)
         return access == LOADS;
-    if (!is_vector_memory(description) || description->format >= FORMAT_IMAGE || target_has(target, FEATURE_XNACK_REPLAY) || instruction->marks & MARK_FIXED)
+    if (!is_vector_memory(description) || description->format >= FORMAT_IMAGE ||
+        target_has(target, FEATURE_XNACK_REPLAY) || instruction->marks & MARK_FIXED)
         return 0;
     bool is_allowed = access == LOADS || (access == STORES && target_has(target, FEATURE_STORE_CLAUSES));
     return is_allowed ? access | (description->format == FORMAT_FLAT) : 0;
@@ -36,7 +37,8 @@ static unsigned clause_kind(const Target *target, const Instruction *instruction
 static unsigned add_clause(Hinter *hinter, Instruction *const *first, uint32_t available)
 {
     unsigned kind = clause_kind(hinter->mir->target, *first), length = 1;
-    while (kind && length < MINIMUM(available, LONGEST_CLAUSE) && clause_kind(hinter->mir->target, first[length]) == kind)
+    while (kind && length < MINIMUM(available, LONGEST_CLAUSE) &&
+           clause_kind(hinter->mir->target, first[length]) == kind)
         length++;
     if (length > 1)
         VECTOR_PUSH(hinter->mir->scratch, &hinter->output, new_instruction(hinter->mir, S_CLAUSE, (int32_t)length - 1));
@@ -47,7 +49,8 @@ static void add_delay(Hinter *hinter, unsigned delay)
 {
     unsigned skip = hinter->output.count - hinter->open_delay;
     if (hinter->open_delay && skip <= LONGEST_SKIP) {
-        hinter->output.items[hinter->open_delay - 1]->offset |= (int32_t)(skip << DELAY_SKIP_SHIFT | delay << DELAY_SECOND_SHIFT);
+        hinter->output.items[hinter->open_delay - 1]->offset |=
+            (int32_t)(skip << DELAY_SKIP_SHIFT | delay << DELAY_SECOND_SHIFT);
         hinter->open_delay = 0;
         return;
     }
@@ -60,11 +63,13 @@ static void add_delays(Hinter *hinter, const Instruction *instruction)
     uint32_t latest[UNIT_COUNT] = {0};
     FOR_EACH_HALF (half, instruction) {
         for (unsigned i = 0; i < half->source_count; i++) {
-            uint32_t writer = is_register(half->sources[i]) ? hinter->writers[half->sources[i].reg % TRACKED_REGISTERS] : 0;
+            uint32_t writer =
+                is_register(half->sources[i]) ? hinter->writers[half->sources[i].reg % TRACKED_REGISTERS] : 0;
             latest[writer % 4] = MAXIMUM(latest[writer % 4], writer / 4);
         }
     }
-    static const uint8_t depths[UNIT_COUNT] = {VALU_DEPTH, TRANS_DEPTH, 1}, first_delays[UNIT_COUNT] = {1, DELAY_FIRST_TRANS + 1, DELAY_SALU};
+    static const uint8_t depths[UNIT_COUNT] = {VALU_DEPTH, TRANS_DEPTH, 1},
+                         first_delays[UNIT_COUNT] = {1, DELAY_FIRST_TRANS + 1, DELAY_SALU};
     for (ExecutionUnit unit = UNIT_COUNT; unit--;) {
         unsigned back = hinter->issued[unit] - latest[unit];
         if (latest[unit] > hinter->awaited[unit] && back < depths[unit]) {
@@ -98,9 +103,9 @@ static void follow_results(Hinter *hinter, const Instruction *instruction)
         if (!(description->flags & IS_MATRIX))
             add_delays(hinter, instruction);
         note_results(hinter, instruction, description->flags & IS_TRANSCENDENTAL ? UNIT_TRANS : UNIT_VALU);
-    } else if (instruction->opcode == S_WAITCNT_DEPCTR || instruction->opcode == S_SET_VGPR_MSB || is_call_or_return(instruction)) {
+    } else if (instruction->opcode == S_WAITCNT_DEPCTR || is_call_or_return(instruction)) {
         hinter->open_delay = 0;
-        if (instruction->opcode != S_SET_VGPR_MSB && !(instruction->offset >> 12))
+        if (!(instruction->offset >> 12))
             forget_results(hinter);
     } else if (instruction->definition_count) {
         note_results(hinter, instruction, UNIT_SALU);
@@ -112,6 +117,7 @@ static void hint_block(Hinter *hinter, MirBlock *block)
     const InstructionList *list = &block->instructions;
     bool has_delays = target_has(hinter->mir->target, FEATURE_DELAY_HINTS);
     hinter->output.count = hinter->open_delay = 0;
+    VECTOR_RESERVE(hinter->mir->scratch, &hinter->output, 2 * list->count); /* each gets at most one hint */
     forget_results(hinter);
     for (uint32_t i = 0, length; i < list->count; i += length) {
         length = 1;
@@ -122,7 +128,7 @@ static void hint_block(Hinter *hinter, MirBlock *block)
             follow_results(hinter, list->items[i]);
         }
         for (uint32_t j = i; j < i + length; j++)
-            VECTOR_PUSH(hinter->mir->scratch, &hinter->output, list->items[j]);
+            hinter->output.items[hinter->output.count++] = list->items[j];
     }
     if (hinter->output.count != list->count)
         replace_instructions(hinter->mir, block, &hinter->output);

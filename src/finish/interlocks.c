@@ -31,7 +31,8 @@ static ScalarSet scalars_among(const Operand *operands, unsigned count)
 {
     ScalarSet set = 0;
     for (unsigned i = 0; i < count; i++)
-        if (operands[i].kind == OPERAND_SGPR && operands[i].reg < REGISTER_FLAT_SCRATCH && operands[i].reg != REGISTER_NULL)
+        if (operands[i].kind == OPERAND_SGPR && operands[i].reg < REGISTER_FLAT_SCRATCH &&
+            operands[i].reg != REGISTER_NULL)
             set |= (ScalarSet)low_mask(operands[i].size) << operands[i].reg;
     return set;
 }
@@ -39,7 +40,8 @@ static ScalarSet scalars_among(const Operand *operands, unsigned count)
 static Step step_of(const Instruction *instruction)
 {
     const Description *description = describe(instruction->opcode);
-    Step step = {instruction, description, 0, scalars_among(instruction->definitions, instruction->definition_count), is_vector_arithmetic(description)};
+    Step step = {instruction, description, 0, scalars_among(instruction->definitions, instruction->definition_count),
+                 is_vector_arithmetic(description)};
     FOR_EACH_HALF (half, instruction)
         step.read |= scalars_among(half->sources, half->source_count);
     if (instruction->opcode == S_CBRANCH_VCCZ || instruction->opcode == S_CBRANCH_VCCNZ)
@@ -49,13 +51,17 @@ static Step step_of(const Instruction *instruction)
     return step;
 }
 
-bool has_interlocks(const Target *target)
+bool needs_separating(const Target *target, const Interlocks *interlocks, const Instruction *instruction)
 {
+    if (target_has(target, GFX110 | GFX115) && target->wave_size == 32)
+        return interlocks->open & OPEN_CMPX || writes_exec(instruction);
     return target_has(target, FEATURE_PERMLANE_AFTER_CMPX_HAZARD);
 }
 
-void interlocks_cross_call(Interlocks *interlocks)
+void interlocks_cross_call(const Target *target, Interlocks *interlocks)
 {
+    if (target_has(target, GFX110 | GFX115))
+        interlocks->read_as_mask = ORDINARY_SCALARS;
     interlocks->pairs_read = UINT64_MAX;
     interlocks->open |= OPEN_EXEC_READ | OPEN_SCRATCH_BASE;
 }
@@ -92,7 +98,8 @@ static void separate_permlane(Interlocks *interlocks, const Step *step, Separati
     uint32_t flags = step->description->flags;
     if (!step->is_valu || step->instruction->opcode == V_NOP)
         return;
-    if (interlocks->open & OPEN_CMPX && flags & CROSSES_LANES && !(flags & IS_MATRIX) && !step->written && !(flags & IGNORES_EXEC))
+    if (interlocks->open & OPEN_CMPX && flags & CROSSES_LANES && !(flags & IS_MATRIX) && !step->written &&
+        !(flags & IGNORES_EXEC))
         fill(separation, V_MOV_B32, 1);
     interlocks->open = (interlocks->open & ~OPEN_CMPX) | (step->written & EXEC ? OPEN_CMPX : 0);
 }
@@ -129,7 +136,8 @@ static void separate_exec_write(Interlocks *interlocks, const Step *step, Separa
         separation->before |= DEPENDENCY_SA_SDST;
     if (step->is_valu && step->written)
         interlocks->open &= ~OPEN_EXEC_READ;
-    else if (!step->is_valu && (step->read & EXEC || step->description->flags & (WRITES_EXEC | BRANCHES) || step->description->format >= FORMAT_LDS))
+    else if (!step->is_valu && (step->read & EXEC || step->description->flags & (WRITES_EXEC | BRANCHES) ||
+                                step->description->format >= FORMAT_LDS))
         interlocks->open |= OPEN_EXEC_READ;
 }
 
@@ -142,11 +150,13 @@ static void separate_across_branch(Interlocks *interlocks, const Step *step, Sep
         bool is_lds = format == FORMAT_LDS;
         if (open & (is_lds ? OPEN_BRANCH_AFTER_VMEM : OPEN_BRANCH_AFTER_LDS))
             fill(separation, S_WAITCNT_VSCNT, 1);
-        interlocks->open = (open & ~(OPEN_ACCESSES & ~(is_lds ? OPEN_BRANCH_AFTER_LDS : OPEN_BRANCH_AFTER_VMEM))) | (is_lds ? OPEN_LDS : OPEN_VMEM);
+        interlocks->open = (open & ~(OPEN_ACCESSES & ~(is_lds ? OPEN_BRANCH_AFTER_LDS : OPEN_BRANCH_AFTER_VMEM))) |
+                           (is_lds ? OPEN_LDS : OPEN_VMEM);
     } else if (step->instruction->opcode == S_WAITCNT_VSCNT && !step->instruction->offset) {
         interlocks->open &= ~OPEN_ACCESSES;
     } else if (has_block_target(step->instruction)) {
-        interlocks->open |= (open & OPEN_LDS ? OPEN_BRANCH_AFTER_LDS : 0) | (open & OPEN_VMEM ? OPEN_BRANCH_AFTER_VMEM : 0);
+        interlocks->open |=
+            (open & OPEN_LDS ? OPEN_BRANCH_AFTER_LDS : 0) | (open & OPEN_VMEM ? OPEN_BRANCH_AFTER_VMEM : 0);
     }
 }
 
@@ -157,7 +167,7 @@ static void separate_mask_write(Interlocks *interlocks, const Step *step, Separa
         if (step->description->sources[i].type == HOLDS_MASK)
             interlocks->read_as_mask |= scalars_among(&step->instruction->sources[i], 1) & ORDINARY_SCALARS;
     ScalarSet written = step->written & interlocks->read_as_mask;
-    if (written && !is_memory(step->description))
+    if (written && !is_memory(step->description) && !is_call_or_return(step->instruction))
         separation->after |= step->is_valu ? valu_write_dependencies(written) : DEPENDENCY_SA_SDST;
     interlocks->read_as_mask &= ~written;
 }
@@ -180,9 +190,11 @@ static void separate_scalar_read(const Target *target, Interlocks *interlocks, c
     if (is_memory(step->description))
         return;
     bool leaves = is_call_or_return(step->instruction);
-    ScalarSet read = leaves ? ORDINARY_SCALARS : step->read & ORDINARY_SCALARS, written = step->written & ORDINARY_SCALARS;
+    ScalarSet read = leaves ? ORDINARY_SCALARS : step->read & ORDINARY_SCALARS,
+              written = step->written & ORDINARY_SCALARS;
     unsigned after_valu = valu_write_dependencies(read & interlocks->written_by_valu);
-    separation->before |= (read & interlocks->written_by_salu ? DEPENDENCY_SA_SDST : 0) | (step->is_valu || leaves ? after_valu : 0);
+    separation->before |=
+        (read & interlocks->written_by_salu ? DEPENDENCY_SA_SDST : 0) | (step->is_valu || leaves ? after_valu : 0);
     interlocks_wait(target, interlocks, separation->before | after_valu); /* SALU waits for VALU by itself */
     if (step->is_valu)
         interlocks->pairs_read |= pairs_of(read);
@@ -199,11 +211,13 @@ static void separate_on_gfx1250(Interlocks *interlocks, const Step *step, Separa
     bool names_register = step->description->immediate == IMMEDIATE_HARDWARE_REGISTER;
     if (names_register && instruction->opcode != S_GETREG_B32 && id == MODE)
         fill(separation, V_NOP, 2);
-    if (instruction->opcode == S_GETREG_B32 && (id == STATUS || id == STATE_PRIVATE || id == EXCEPTIONS_PRIVATE || id == EXCEPTIONS))
+    if (instruction->opcode == S_GETREG_B32 &&
+        (id == STATUS || id == STATE_PRIVATE || id == EXCEPTIONS_PRIVATE || id == EXCEPTIONS))
         separation->before |= DEPENDENCY_ALL;
     if (instruction->opcode == DS_ATOMIC_ASYNC_BARRIER_ARRIVE_B64)
         separation->before = separation->after = DEPENDENCY_VM_VSRC;
-    if (interlocks->open & OPEN_SCRATCH_BASE && reads_register(instruction, physical_operand(REGISTER_SCRATCH_BASE_LOW, 2))) {
+    if (interlocks->open & OPEN_SCRATCH_BASE &&
+        reads_register(instruction, physical_operand(REGISTER_SCRATCH_BASE_LOW, 2))) {
         separation->before |= DEPENDENCY_SA_SDST | DEPENDENCY_VA_SDST;
         interlocks->open &= ~OPEN_SCRATCH_BASE;
     }
@@ -214,8 +228,6 @@ static void separate_on_gfx1250(Interlocks *interlocks, const Step *step, Separa
 Separation separate(const Target *target, Interlocks *interlocks, const Instruction *instruction)
 {
     Separation separation = {0};
-    if (target_has(target, GFX110 | GFX115) && target->wave_size == 32 && !(interlocks->open & OPEN_CMPX) && !(describe(instruction->opcode)->flags & WRITES_EXEC))
-        return separation;
     Step step = step_of(instruction);
     if (instruction->opcode == S_WAITCNT_DEPCTR)
         interlocks_wait(target, interlocks, ~(unsigned)instruction->offset);
@@ -233,6 +245,6 @@ Separation separate(const Target *target, Interlocks *interlocks, const Instruct
         separate_mask_write(interlocks, &step, &separation);
     }
     if (instruction->opcode == S_SWAPPC_B64)
-        interlocks_cross_call(interlocks);
+        interlocks_cross_call(target, interlocks);
     return separation;
 }

@@ -20,7 +20,8 @@ static MfmaDistances distances_after(const Target *target, const Instruction *mf
     if (target_has(target, GFX908))
         return (MfmaDistances){passes + 2, 0, passes - 1, 0, 2, passes > 3 ? passes - 3 : 0};
     if (is_double(mfma))
-        return passes == 4 ? (MfmaDistances){6, 9, 6, 4, 4, 0} : (MfmaDistances){11 + 8 * extra, 18, 11, 0, 9 + 8 * extra, 0};
+        return passes == 4 ? (MfmaDistances){6, 9, 6, 4, 4, 0}
+                           : (MfmaDistances){11 + 8 * extra, 18, 11, 0, 9 + 8 * extra, 0};
     if (target_has(target, GFX90A))
         return (MfmaDistances){passes + 3, passes + 3, passes + 3, 0, passes + 1, passes - 1};
     unsigned chained = passes == 2 ? 2 : 0;
@@ -34,7 +35,8 @@ static MfmaDistances distances_after(const Target *target, const Instruction *mf
 static bool reads_as_factor(const Instruction *instruction, Operand operand)
 {
     return overlaps_any(operand, instruction->sources, SOURCE_C) ||
-           (instruction->source_count > SOURCE_INDEX && overlaps_any(operand, instruction->sources + SOURCE_INDEX, instruction->source_count - SOURCE_INDEX));
+           (instruction->source_count > SOURCE_INDEX &&
+            overlaps_any(operand, instruction->sources + SOURCE_INDEX, instruction->source_count - SOURCE_INDEX));
 }
 
 static unsigned between_mfmas(const Target *target, const Instruction *first, const Instruction *second)
@@ -46,7 +48,8 @@ static unsigned between_mfmas(const Target *target, const Instruction *first, co
         return 0;
     bool is_chained = result.reg == addend.reg && result.size == addend.size &&
                       form_of(target, first->opcode)->passes == form_of(target, second->opcode)->passes;
-    return is_chained ? distances_after(target, first).reads_whole_as_c : distances_after(target, first).reads_part_as_c;
+    return is_chained ? distances_after(target, first).reads_whole_as_c
+                      : distances_after(target, first).reads_part_as_c;
 }
 
 unsigned mfma_distance(const Target *target, const Instruction *first, const Instruction *second)
@@ -56,7 +59,8 @@ unsigned mfma_distance(const Target *target, const Instruction *first, const Ins
     if (description->flags & IS_MATRIX)
         return between_mfmas(target, first, second);
     if (reads_register(second, result))
-        return is_memory(description) ? distances_after(target, first).reads_in_memory : distances_after(target, first).reads;
+        return is_memory(description) ? distances_after(target, first).reads_in_memory
+                                      : distances_after(target, first).reads;
     if (writes_register(second, result))
         return distances_after(target, first).overwrites;
     if (is_double(first))
@@ -69,9 +73,11 @@ static unsigned wmma_shadow(const Target *target, const Instruction *wmma)
 {
     enum { FIRST_NARROW_FORMAT = 2 };
     const Description *description = describe(wmma->opcode);
-    bool has_8_bit_format = form_of(target, wmma->opcode)->properties & FORM_FORMATS &&
-                            (wmma->control.matrix.a_format < FIRST_NARROW_FORMAT || wmma->control.matrix.b_format < FIRST_NARROW_FORMAT);
-    bool is_slow = description->definitions[0].element == HOLDS_B32 || description->definitions[0].size == 16 || has_8_bit_format;
+    bool has_8_bit_format =
+        form_of(target, wmma->opcode)->properties & FORM_FORMATS &&
+        (wmma->control.matrix.a_format < FIRST_NARROW_FORMAT || wmma->control.matrix.b_format < FIRST_NARROW_FORMAT);
+    bool is_slow =
+        description->definitions[0].element == HOLDS_B32 || description->definitions[0].size == 16 || has_8_bit_format;
     return (description->flags & ACCUMULATES ? 2 : 4) << is_slow;
 }
 
@@ -82,6 +88,7 @@ unsigned wmma_distance(const Target *target, const Instruction *first, const Ins
         return !reads_as_factor(second, result) ? 0 : target_has(target, GFX125) ? wmma_shadow(target, first) + 1 : 1;
     bool conflicts = reads_register(second, result) || writes_register(second, result);
     for (unsigned i = 0; i < first->source_count; i++)
-        conflicts |= i != SOURCE_C && is_vector_register(first->sources[i]) && writes_register(second, first->sources[i]);
+        conflicts |=
+            i != SOURCE_C && is_vector_register(first->sources[i]) && writes_register(second, first->sources[i]);
     return conflicts ? wmma_shadow(target, first) : 0;
 }

@@ -7,7 +7,8 @@ bool reads_register(const Instruction *instruction, Operand operand)
     FOR_EACH_HALF (half, instruction)
         if (overlaps_any(operand, half->sources, half->source_count))
             return true;
-    return describe(instruction->opcode)->flags & (EXCHANGES | MERGES) && overlaps_any(operand, instruction->definitions, instruction->definition_count);
+    return describe(instruction->opcode)->flags & (EXCHANGES | MERGES) &&
+           overlaps_any(operand, instruction->definitions, instruction->definition_count);
 }
 
 bool writes_register(const Instruction *instruction, Operand operand)
@@ -16,12 +17,6 @@ bool writes_register(const Instruction *instruction, Operand operand)
         if (overlaps_any(operand, half->definitions, half->definition_count))
             return true;
     return describe(instruction->opcode)->flags & EXCHANGES && registers_overlap(operand, instruction->sources[0]);
-}
-
-bool writes_exec(const Instruction *instruction)
-{
-    return describe(instruction->opcode)->flags & WRITES_EXEC ||
-           overlaps_any(physical_operand(REGISTER_EXEC, 2), instruction->definitions, instruction->definition_count);
 }
 
 Instruction *new_instruction(MirFunction *mir, Opcode opcode, int32_t immediate)

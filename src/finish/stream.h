@@ -66,7 +66,12 @@ static inline void trade_sources(Instruction *instruction, Opcode opcode)
 bool reads_register(const Instruction *instruction, Operand operand);
 bool writes_register(const Instruction *instruction, Operand operand);
 
-bool writes_exec(const Instruction *instruction);
+static inline bool writes_exec(const Instruction *instruction)
+{
+    return describe(instruction->opcode)->flags & WRITES_EXEC ||
+           (instruction->definition_count && (instruction->definitions[0].reg | 1) == REGISTER_EXEC + 1) ||
+           (instruction->definition_count > 1 && (instruction->definitions[1].reg | 1) == REGISTER_EXEC + 1);
+}
 
 Instruction *new_instruction(MirFunction *mir, Opcode opcode, int32_t immediate);
 
@@ -95,4 +100,3 @@ void replace_instructions(MirFunction *mir, MirBlock *block, const InstructionLi
 
 void pair_for_dual_issue(MirFunction *mir);
 void add_issue_hints(MirFunction *mir);
-void select_vgpr_banks(MirFunction *mir);

@@ -76,9 +76,10 @@ typedef struct {
     const Target *target;
     InstructionList *output;
     Queue queues[COUNTER_COUNT];
-    Wait events;            /* the kinds in flight on each counter, in place of counts */
-    RegisterSet claimed;    /* at least the registers of all claims */
-    uint32_t *loads_before; /* by block: the vector loads in earlier ones */
+    Wait events;                             /* the kinds in flight on each counter, in place of counts */
+    uint8_t claimed[REGISTER_COUNT / 8 + 8]; /* a bit for at least the registers of all claims */
+    unsigned busy;                           /* a bit for each counter that has claims */
+    uint32_t *loads_before;                  /* by block: the vector loads in earlier ones */
     Counter scalar_counter, store_counter;
     bool has_fences, is_vccz_stale;
 } Waiter;
@@ -96,23 +97,34 @@ static bool is_in_order(const Waiter *waiter, Counter counter)
     return !(waiter->events.counts[counter] & unordered);
 }
 
-static uint64_t bits_in_word(Operand operand, unsigned word)
+/* The 57 or more bits from the byte that holds a register's: enough for any tuple. */
+static uint64_t claimed_from(const Waiter *waiter, unsigned reg)
 {
-    int shift = (int)operand.reg - 64 * (int)word;
-    return shift >= 0 ? low_mask(operand.size) << shift : low_mask(operand.size) >> -shift;
+    uint64_t bits;
+    memcpy(&bits, waiter->claimed + reg / 8, sizeof bits);
+    return bits;
 }
 
-static bool may_be_claimed(const Waiter *waiter, Operand operand)
+static uint64_t bits_of(Operand operand)
 {
-    if (LIKELY(operand.size == 1))
-        return bit_test(waiter->claimed.words, operand.reg);
-    unsigned first = operand.reg / 64u, last = (operand.reg + operand.size - 1u) / 64;
-    return waiter->claimed.words[first] & bits_in_word(operand, first) ||
-           waiter->claimed.words[last] & bits_in_word(operand, last);
+    return ((UINT64_C(1) << operand.size) - 1) << operand.reg % 8;
+}
+
+static inline bool may_be_claimed(const Waiter *waiter, Operand operand)
+{
+    return claimed_from(waiter, operand.reg) & bits_of(operand);
+}
+
+static void mark_claimed(Waiter *waiter, Operand operand, bool is_claimed)
+{
+    uint64_t bits = (claimed_from(waiter, operand.reg) & ~bits_of(operand)) | (is_claimed ? bits_of(operand) : 0);
+    memcpy(waiter->claimed + operand.reg / 8, &bits, sizeof bits);
 }
 
 static void add_claim(Waiter *waiter, Counter counter, Operand operand, uint32_t age)
 {
+    if (!waiter->busy)
+        memset(waiter->claimed, 0, sizeof waiter->claimed);
     Queue *queue = &waiter->queues[counter];
     Claim claim = {operand.reg, operand.size, queue->issued - age};
     for (uint32_t i = may_be_claimed(waiter, operand) ? queue->claims.count : 0; i--;) {
@@ -122,8 +134,8 @@ static void add_claim(Waiter *waiter, Counter counter, Operand operand, uint32_t
         }
     }
     VECTOR_PUSH(waiter->mir->scratch, &queue->claims, claim);
-    for (unsigned i = 0; i < operand.size; i++)
-        bit_set(waiter->claimed.words, operand.reg + i);
+    mark_claimed(waiter, operand, true);
+    waiter->busy |= 1u << counter;
 }
 
 static void tighten(Wait *wait, Counter counter, unsigned count)
@@ -135,7 +147,8 @@ static void tighten(Wait *wait, Counter counter, unsigned count)
 static void wait_for_claims(Waiter *waiter, Wait *wait, Operand operand, unsigned exempt)
 {
     bool is_claimed = false;
-    for (Counter counter = 0; counter < COUNTER_COUNT; counter++) {
+    for (unsigned left = waiter->busy; left; left &= left - 1) {
+        Counter counter = trailing_zeros(left);
         const Queue *queue = &waiter->queues[counter];
         FOR_EACH (claim, &queue->claims) {
             if (claim->reg >= operand.reg + operand.size || operand.reg >= claim->reg + claim->size)
@@ -146,8 +159,8 @@ static void wait_for_claims(Waiter *waiter, Wait *wait, Operand operand, unsigne
                         is_in_order(waiter, counter) ? MINIMUM(queue->issued - claim->serial, queue->longest) : 0);
         }
     }
-    for (unsigned i = 0; !is_claimed && i < operand.size; i++)
-        bit_clear(waiter->claimed.words, operand.reg + i);
+    if (!is_claimed)
+        mark_claimed(waiter, operand, false);
 }
 
 static inline void wait_for_register(Waiter *waiter, Wait *wait, Operand operand, unsigned exempt)
@@ -269,7 +282,8 @@ static void wait_for_control(Waiter *waiter, Wait *wait, const Instruction *inst
 static void add_needs(Waiter *waiter, Wait *wait, const Instruction *instruction)
 {
     const Description *description = describe(instruction->opcode);
-    wait_for_operands(waiter, wait, instruction);
+    if (waiter->busy)
+        wait_for_operands(waiter, wait, instruction);
     if (is_memory(description))
         wait_for_memory(waiter, wait, instruction);
     else if (description->flags & HAS_EFFECTS)
@@ -286,6 +300,8 @@ static void retire(Waiter *waiter, Counter counter, unsigned count)
         if (queue->issued - claim->serial < count)
             queue->claims.items[kept++] = *claim;
     queue->claims.count = kept;
+    if (!kept)
+        waiter->busy &= ~(1u << counter);
     if (!count)
         waiter->events.counts[counter] = 0;
 }
@@ -545,7 +561,7 @@ static void start_block(Waiter *waiter, BlockId id, const History *history)
 {
     for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
         waiter->queues[counter].claims.count = 0;
-    waiter->claimed = (RegisterSet){0};
+    waiter->busy = 0;
     waiter->events.all = history->flags[0];
     waiter->is_vccz_stale = true;
     FOR_EACH (fact, &history->facts)
@@ -588,7 +604,8 @@ static void insert_in_block(void *pass, BlockId id, History *history, Instructio
         Wait wait = no_wait;
         if (has_branch && i + 1 == list->count)
             wait_before_loops(waiter, id);
-        if (waiter->events.all)
+        if (waiter->busy ||
+            (waiter->events.all && describe(instruction->opcode)->flags & (HAS_EFFECTS | LOADS | STORES)))
             add_needs(waiter, &wait, instruction);
         if (wait.all != no_wait.all) {
             look_ahead(waiter, &wait, list->items + i, list->items + list->count);

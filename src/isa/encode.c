@@ -15,8 +15,9 @@ typedef struct {
 static void pack(const Slot *slot, const uint32_t *fields, uint32_t *words)
 {
     for (; slot->width; slot++)
-        words[slot->position / 32] |= (fields[slot->field] >> slot->shift & (UINT32_MAX >> (32 - slot->width)))
-                                      << slot->position % 32;
+        if (fields[slot->field])
+            words[slot->position / 32] |= (fields[slot->field] >> slot->shift & (UINT32_MAX >> (32 - slot->width)))
+                                          << slot->position % 32;
 }
 
 /* Returns the word after the shape. */
@@ -67,6 +68,11 @@ static void encode_alu_operands(Encoder *encoder, bool is_long)
     if (has_result(encoder))
         encoder->fields[FIELD_RESULT] = register_code(encoder->target, encoder->instruction->definitions[0].reg);
     for (unsigned place = 0; place < MINIMUM(description->source_count, 3); place++) {
+        Operand operand = encoder->instruction->sources[place];
+        if (LIKELY(place < 2 && is_register(operand))) {
+            encoder->fields[FIELD_SOURCE_0 + place] = register_code(encoder->target, operand.reg);
+            continue;
+        }
         unsigned source = source_in_place(description, is_long, place);
         if (source < MOST_SOURCES)
             encoder->fields[FIELD_SOURCE_0 + place] = source_code(encoder, source);

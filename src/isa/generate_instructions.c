@@ -364,12 +364,9 @@ static void print_forms(const Table *table, unsigned opcode)
     const Row *row = &table->rows[opcode];
     for (unsigned bar = row->common_end; bar < row->count; bar = next_bar(row, bar + 1)) {
         const char *range = row->words[bar + 1], *dash = strchr(range, '-');
-        unsigned last = family_number(row, dash ? dash + 1 : range);
-        for (unsigned family = family_number(row, range); family <= last; family++) {
-            printf("[%u][%u] = {", family, opcode);
-            print_form(table, opcode, (Segment){row, bar + 2, next_bar(row, bar + 1)});
-            puts("},");
-        }
+        printf("[%u ... %u][%u] = {", family_number(row, range), family_number(row, dash ? dash + 1 : range), opcode);
+        print_form(table, opcode, (Segment){row, bar + 2, next_bar(row, bar + 1)});
+        puts("},");
     }
 }
 

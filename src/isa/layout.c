@@ -208,14 +208,3 @@ unsigned scale_prefix_opcode(const Target *target, Opcode opcode)
 {
     return target_has(target, GFX950) ? 0x2c : describe(opcode)->sources[3].size == 1 ? 0x35 : 0x3a;
 }
-
-unsigned source_in_place(const Description *description, bool is_long, unsigned place)
-{
-    unsigned source = place;
-    if (place == 1 && is_always_literal(&description->sources[1]))
-        source = 2;
-    else if (place == 2 && description->flags & ACCUMULATES)
-        source = 3;
-    bool has_place = source < description->source_count && (place < 2 || is_long);
-    return has_place && !is_always_literal(&description->sources[source]) ? source : MOST_SOURCES;
-}

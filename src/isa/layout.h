@@ -100,7 +100,16 @@ unsigned opcode_field(const Target *target, Opcode opcode, Shape shape);
 unsigned scale_prefix_opcode(const Target *target, Opcode opcode);
 
 /* The source that goes in the encoding's first, second or third place; MOST_SOURCES if none does. */
-unsigned source_in_place(const Description *description, bool is_long, unsigned place);
+static inline unsigned source_in_place(const Description *description, bool is_long, unsigned place)
+{
+    unsigned source = place;
+    if (place == 1 && is_always_literal(&description->sources[1]))
+        source = 2;
+    else if (place == 2 && description->flags & ACCUMULATES)
+        source = 3;
+    bool has_place = source < description->source_count && (place < 2 || is_long);
+    return has_place && !is_always_literal(&description->sources[source]) ? source : MOST_SOURCES;
+}
 
 static inline bool is_long_encoding(unsigned encoding)
 {

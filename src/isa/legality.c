@@ -51,17 +51,22 @@ static bool may_be_vcc(Operand operand)
     return !is_assigned(operand) || operand.reg == REGISTER_VCC;
 }
 
-static Obstacle check_register(const Measures *measures, const OperandDescription *description, Operand operand)
+static bool has_right_size(const Measures *measures, const OperandDescription *description, Operand operand)
 {
-    if (LIKELY(operand.size == 1 && description->size == 1 && measures->description->format < FORMAT_BUFFER))
-        return OBSTACLE_NONE;
     unsigned size = operand_size(measures->target, measures->instruction, description);
-    bool is_any_size = !size && measures->description->format == FORMAT_IMAGE;
-    if (operand.size != size && !is_any_size)
+    return operand.size == size || (!size && measures->description->format == FORMAT_IMAGE);
+}
+
+static inline Obstacle check_register(const Measures *measures, const OperandDescription *description, Operand operand)
+{
+    if (operand.size != description->size && !has_right_size(measures, description, operand))
         return OBSTACLE_OPERAND_KIND;
-    bool is_allocatable = operand.reg < REGISTER_NULL || (operand.reg >= REGISTER_FIRST_VGPR && is_assigned(operand));
-    bool is_aligned = !(operand.reg & (register_alignment(measures->target, operand.kind, operand.size) - 1));
-    return is_allocatable && !is_aligned ? OBSTACLE_ALIGNMENT : OBSTACLE_NONE;
+    if (operand.size == 1 || !(operand.reg & 3) || !is_assigned(operand))
+        return OBSTACLE_NONE;
+    bool is_special = operand.reg >= REGISTER_NULL && operand.reg < REGISTER_FIRST_VGPR;
+    return is_special || !(operand.reg & (register_alignment(measures->target, operand.kind, operand.size) - 1))
+               ? OBSTACLE_NONE
+               : OBSTACLE_ALIGNMENT;
 }
 
 static Obstacle measure_constant(Measures *measures, unsigned source)

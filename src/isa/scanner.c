@@ -149,7 +149,8 @@ static int64_t scan_level(Scanner *scanner, unsigned level, bool is_between_bars
     if (level == COUNT_OF(levels))
         return scan_term(scanner);
     int64_t value = scan_level(scanner, level + 1, is_between_bars);
-    for (char sign; (sign = peek_character(scanner)) && strchr(levels[level], sign) && !(sign == '|' && is_between_bars);) {
+    for (char sign;
+         (sign = peek_character(scanner)) && strchr(levels[level], sign) && !(sign == '|' && is_between_bars);) {
         scanner->next++;
         if (sign == '<' || sign == '>')
             expect_sign(scanner, sign);
