@@ -134,8 +134,9 @@ static Division divide_in_float(Lowering *pass, Value x, Value y, bool is_signed
     Value reciprocal = unary(pass, MACHINE(V_RCP_IFLAG_F32), MAKE(pass, to_float, TYPE_F32, y));
     Value quotient =
         MAKE(pass, is_signed ? IR_FPTOSI : IR_FPTOUI, TYPE_I32, binary(pass, IR_FMUL, dividend, reciprocal));
+    /* The mask shows how short the quotient is, and unlike a NARROW it holds after a division by zero too. */
     if (!is_signed)
-        quotient = EMIT_WITH(pass, IR_NARROW, 0, TYPE_I32, significant_bits(pass, x, false), quotient);
+        quotient = with_constant(pass, IR_AND, quotient, low_mask(significant_bits(pass, x, false)));
     return from_quotient(pass, x, y, quotient);
 }
 

@@ -403,9 +403,11 @@ Value count_zeros(Lowering *pass, Operation operation, unsigned width, Value x, 
             Value found = unary(pass, find, extract(pass, TYPE_I32, x, is_leading ? whole / 32 - 1 - i : i));
             count = i ? binary(pass, IR_UMIN, count, with_constant(pass, IR_OR, found, 32 * i)) : found;
         }
-    if (may_be_zero && !spare)
-        return with_constant(pass, IR_UMIN, count, width);
-    return EMIT_WITH(pass, IR_NARROW, 0, TYPE_I32, bit_length(width - !may_be_zero), count);
+    /* A count that may be poison gets no NARROW: packed unmasked, its -1 would spoil the lanes beside it. */
+    if (!may_be_zero)
+        return count;
+    return spare ? EMIT_WITH(pass, IR_NARROW, 0, TYPE_I32, bit_length(width), count)
+                 : with_constant(pass, IR_UMIN, count, width);
 }
 
 static Value count_set_bits(Lowering *pass, unsigned width, Value x)
