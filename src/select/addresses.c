@@ -208,6 +208,14 @@ static void set_global_address(Selector *selector, Instruction *access, Value ad
     }
 }
 
+/* If so, the other term of an address is the pointer, which fits a resource's 48 bits. */
+static bool is_scaled_index(const Function *function, Value value)
+{
+    if (operation_of(function, value) == IR_SHL)
+        value = operand(function, value, 0);
+    return operation_of(function, value) == IR_ZEXT || operation_of(function, value) == IR_SEXT;
+}
+
 /* gfx6 and gfx7 reach global memory through a buffer with no bounds, whose base is the scalar part. */
 static void set_addr64_address(Selector *selector, Instruction *access, Value address)
 {
@@ -223,8 +231,7 @@ static void set_addr64_address(Selector *selector, Instruction *access, Value ad
         get_parts(selector, split.base, resource);
         resource[2] = constant_operand(UINT32_MAX);
     } else {
-        if (find_scalar_term(selector, split.base, &scalar, &rest) &&
-            operation_of(selector->function, scalar) != IR_SEXT)
+        if (find_scalar_term(selector, split.base, &scalar, &rest) && is_scaled_index(selector->function, rest))
             get_parts(selector, scalar, resource);
         else
             rest = split.base;
@@ -323,13 +330,14 @@ void set_scalar_address(Selector *selector, Instruction *load, Value address, un
 {
     SplitAddress split = split_address(selector, address);
     int64_t offset = split.offset + displacement;
-    bool fits = offset_fits(selector->target, load->opcode, offset);
+    /* The field is signed on some targets, but the offsets must not sum to less than zero. */
+    bool fits = offset >= 0 && offset_fits(selector->target, load->opcode, offset);
     if (!split.base || (!fits && (offset < 0 || offset > INT32_MAX))) {
         split.base = address;
         offset = displacement;
         fits = true;
     }
-    bool takes_register = fits && (!offset || (offset > 0 && target_has(selector->target, FEATURE_TWO_SCALAR_OFFSETS)));
+    bool takes_register = fits && (!offset || target_has(selector->target, FEATURE_TWO_SCALAR_OFFSETS));
     Value base, rest;
     if (takes_register && find_scalar_term(selector, split.base, &base, &rest) && is_value(part(selector, rest, 1), 0))
         load->sources[1] = in_registers(selector, OPERAND_SGPR, OPERANDS(part(selector, rest, 0)));

@@ -255,12 +255,6 @@ static bool is_inline_accumulator(const Selector *selector, OperandDescription p
            (!parts[0].value || (is_word && is_inline_constant(selector->target, place.element, parts[0].value)));
 }
 
-static OperandKind accumulator_kind(const Target *target)
-{
-    return target_has(target, FEATURE_AGPRS) && !target_has(target, FEATURE_UNIFIED_AGPRS) ? OPERAND_AGPR
-                                                                                           : OPERAND_VGPR;
-}
-
 /* The fields decide the operands' sizes, so these come last. A format of fewer bits leaves registers unused. */
 static Operand matrix_source(Selector *selector, const Draft *draft, unsigned index, Value argument)
 {
@@ -273,7 +267,8 @@ static Operand matrix_source(Selector *selector, const Draft *draft, unsigned in
         refuse_intrinsic(selector, draft->call, " with these types");
     if (index == 2 && !draft->instruction.tied && is_inline_accumulator(selector, *place, parts, size))
         return (Operand){.kind = OPERAND_CONSTANT, .value = parts[0].value, .size = (uint8_t)size};
-    return in_registers(selector, index == 2 ? accumulator_kind(selector->target) : OPERAND_VGPR, parts, size);
+    bool is_in_agprs = index == 2 && (parts[0].kind == OPERAND_AGPR || needs_agpr_accumulators(selector->target));
+    return in_registers(selector, is_in_agprs ? OPERAND_AGPR : OPERAND_VGPR, parts, size);
 }
 
 static void drop_unused_scales(Instruction *instruction)
@@ -311,7 +306,8 @@ static void select_matrix(Selector *selector, Value value, Opcode opcode)
     if (size > 4 || !target_has(selector->target, FEATURE_AGPRS))
         instruction->marks |= MARK_EARLY_CLOBBER;
     instruction->definition_count = 1;
-    instruction->definitions[0] = new_register(selector->mir, accumulator_kind(selector->target), size);
+    instruction->definitions[0] =
+        new_register(selector->mir, instruction->sources[2].kind == OPERAND_AGPR ? OPERAND_AGPR : OPERAND_VGPR, size);
     define(selector, value, emit(selector, instruction)->definitions[0]);
 }
 

@@ -1,13 +1,34 @@
 /* Loads, stores and atomics. */
 #include "select/selector.h"
 
-#define FEATURE_HIGH_HALF_STORES FROM(GFX900)
+#define FEATURE_HALF_ACCESSES FROM(GFX900)
 
 typedef struct {
     uint16_t narrow_loads[2][2]; /* by bytes, then by whether the sign is extended */
     uint16_t loads[4];           /* by registers */
     uint16_t narrow_stores[2], high_stores[2], stores[4];
 } Transfers;
+
+/* By whether it is the high half, and then as narrow_loads. */
+static const uint16_t half_loads[][2][2][2] = {
+#define HALF_LOADS(kind, half)                                 \
+    {                                                          \
+        {kind##_LOAD_##half##_U8, kind##_LOAD_##half##_I8},    \
+        {                                                      \
+            kind##_LOAD_##half##_B16, kind##_LOAD_##half##_B16 \
+        }                                                      \
+    }
+#define BOTH_HALVES(kind)                               \
+    {                                                   \
+        HALF_LOADS(kind, D16), HALF_LOADS(kind, D16_HI) \
+    }
+    [FORMAT_LDS] = {{{DS_LOAD_U8_D16, DS_LOAD_I8_D16}, {DS_LOAD_U16_D16, DS_LOAD_U16_D16}},
+                    {{DS_LOAD_U8_D16_HI, DS_LOAD_I8_D16_HI}, {DS_LOAD_U16_D16_HI, DS_LOAD_U16_D16_HI}}},
+    [FORMAT_FLAT] = BOTH_HALVES(FLAT),
+    [FORMAT_GLOBAL] = BOTH_HALVES(GLOBAL),
+    [FORMAT_SCRATCH] = BOTH_HALVES(SCRATCH),
+    [FORMAT_BUFFER] = BOTH_HALVES(BUFFER),
+};
 
 #define TRANSFERS(kind, high_8, high_16)                                                          \
     {                                                                                             \
@@ -227,7 +248,7 @@ void set_store_data(Selector *selector, Instruction *store, Value data, unsigned
         return;
     }
     Operand half = half_source(selector, data);
-    if (half.modifiers && target_has(selector->target, FEATURE_HIGH_HALF_STORES))
+    if (half.modifiers && target_has(selector->target, FEATURE_HALF_ACCESSES))
         store->opcode = transfers[describe(store->opcode)->format].high_stores[bytes - 1];
     else if (half.modifiers || is_constant(half))
         half = value_in(selector, OPERAND_VGPR, data);
@@ -333,4 +354,26 @@ void select_access(Selector *selector, Value value)
     if (!is_plain)
         end_access(selector, node->access, kind);
     define(selector, value, result);
+    if (kind == ACCESS_LOAD && node->access.variant && is_plain && !access.control.memory.gds)
+        selector->values[value].narrow_load = selector->last;
+}
+
+Operand load_into_half(Selector *selector, Value load, bool is_high, Operand other_half)
+{
+    const Target *target = selector->target;
+    const Node *node = node_at(selector->function, load);
+    Instruction *made = node->operation == IR_LOAD && node->uses == 1 && !selector->values[load].has_parts
+                            ? selector->values[load].narrow_load
+                            : NULL;
+    /* With ECC, these loads clear the other half. */
+    if (!made || node->block != selector->block || !target_has(target, FEATURE_HALF_ACCESSES) ||
+        target->sramecc == SETTING_ANY || target->sramecc == SETTING_ON || other_half.kind != OPERAND_VGPR ||
+        other_half.value > made->definitions[0].value)
+        return (Operand){0};
+    made->opcode =
+        half_loads[describe(made->opcode)->format][is_high][node->access.variant - 1][node->access.extends_sign];
+    made->source_count = MAXIMUM(made->source_count, SOURCE_RESOURCE + 1);
+    made->sources[made->source_count++] = other_half;
+    made->tied = made->source_count;
+    return made->definitions[0];
 }

@@ -29,6 +29,13 @@ static bool is_computed_f16(const Function *function, Value value)
            (node->operation < IR_MINNUM || node->operation > IR_MAXIMUM);
 }
 
+static Value sole_source(const Function *function, Value value)
+{
+    while (operation_of(function, value) == IR_BITCAST && node_at(function, value)->uses == 1)
+        value = operand(function, value, 0);
+    return value;
+}
+
 static Operand pack_halves(Selector *selector, Value low_value, Value high_value)
 {
     static const uint16_t scalar_packs[2][2] = {{S_PACK_LL_B32_B16, S_PACK_LH_B32_B16},
@@ -42,6 +49,12 @@ static Operand pack_halves(Selector *selector, Value low_value, Value high_value
         return is_high(high) ? b : isolate(selector, high, true);
     if (is_same_operand(a, b) && !is_high(low) && is_high(high))
         return a;
+    Operand loaded =
+        is_high(low) ? (Operand){0} : load_into_half(selector, sole_source(selector->function, high_value), true, a);
+    if (!loaded.kind && is_high(high))
+        loaded = load_into_half(selector, sole_source(selector->function, low_value), false, b);
+    if (loaded.kind)
+        return loaded;
     bool is_vector = is_vector_register(a) || is_vector_register(b);
     bool has_zero = is_value(a, 0) || is_value(b, 0) || (is_constant(a) && is_constant(b));
     if (!is_vector && !has_zero && has_opcode(target, scalar_packs[is_high(low)][is_high(high)]))

@@ -45,20 +45,6 @@ static bool forecast_scalar(Selector *selector, Value root, Value phi)
     return true;
 }
 
-/* Where matrix results can only be in AGPRs, a loop keeps them there. */
-static bool carries_accumulator(const Selector *selector, Value phi)
-{
-    const Function *function = selector->function;
-    if (!target_has(selector->target, FEATURE_AGPRS) || target_has(selector->target, FEATURE_UNIFIED_AGPRS))
-        return false;
-    for (uint32_t i = 0; i < node_at(function, phi)->operand_count; i++) {
-        const Node *source = node_at(function, operand(function, phi, i));
-        if (source->operation == IR_INTRINSIC && intrinsic_forms[source->immediate].class == CLASS_MATRIX)
-            return true;
-    }
-    return false;
-}
-
 /* A wrong forecast costs a v_readfirstlane on the edge, and nothing worse. */
 static OperandKind phi_kind(Selector *selector, Value phi)
 {
@@ -66,7 +52,7 @@ static OperandKind phi_kind(Selector *selector, Value phi)
     if (node->type == TYPE_I1)
         return OPERAND_SGPR;
     if (node->is_divergent)
-        return carries_accumulator(selector, phi) ? OPERAND_AGPR : OPERAND_VGPR;
+        return belongs_in_agprs(selector, phi) ? OPERAND_AGPR : OPERAND_VGPR;
     for (uint32_t i = 0; i < node->operand_count; i++)
         if (!forecast_scalar(selector, input_of(selector, phi, i), phi))
             return OPERAND_VGPR;
@@ -204,6 +190,7 @@ static void end_blocks(Selector *selector)
 
 MirFunction *select_instructions(Function *function)
 {
+    join_accumulator_phis(function);
     MirFunction *mir = mir_create(function);
     Selector selector = {
         .function = function,

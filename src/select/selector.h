@@ -23,6 +23,7 @@ typedef struct {
     union {
         Operand *parts;
         Operand second_result;
+        Instruction *narrow_load; /* of a LOAD that a vector instruction does on 1 or 2 bytes */
     };
     BlockId made_in; /* of a value that floats but takes instructions */
     bool has_parts;
@@ -41,7 +42,8 @@ typedef struct {
 
 typedef struct {
     SccContents scc;
-    uint32_t hoisted_registers;
+    uint16_t hoisted_registers;
+    bool knows_accumulators, uses_agprs; /* for those of its phis */
 } BlockState;
 
 typedef struct {
@@ -195,6 +197,12 @@ bool has_scalar_form(const Selector *selector, Value value);
 bool has_scalar_integer_form(const Target *target, Operation operation);
 void select_divide_steps(Selector *selector, Value value);
 
+/* accumulators.c */
+
+void join_accumulator_phis(Function *function);
+bool needs_agpr_accumulators(const Target *target);
+bool belongs_in_agprs(Selector *selector, Value phi);
+
 /* moves.c */
 
 void select_move(Selector *selector, Value value);
@@ -227,6 +235,8 @@ Operand exchange_data(Selector *selector, Value new_value, Value expected);
 
 /* Gives a vector memory instruction a result of so many registers, if that is not 0. */
 Operand add_result(Selector *selector, Instruction *access, unsigned size);
+/* Makes a load fill one half of the register that holds the other. None if it cannot. */
+Operand load_into_half(Selector *selector, Value load, bool is_high, Operand other_half);
 void select_access(Selector *selector, Value value);
 void set_m0(Selector *selector, Operand value);
 void restore_m0(Selector *selector);

@@ -304,6 +304,24 @@ static void select_wave_sync(Selector *selector, Value value, Opcode opcode)
     restore_m0(selector);
 }
 
+static void select_export(Selector *selector, Value value)
+{
+    enum { CHANNELS = 4, FIRST_CHANNEL = 2 };
+    require_instruction(selector, value, EXP);
+    Instruction export = {.opcode = EXP, .source_count = CHANNELS};
+    export.control.export.target = constant_at(selector, value, 0);
+    export.control.export.is_done = constant_at(selector, value, FIRST_CHANNEL + CHANNELS);
+    export.control.export.has_valid_mask = constant_at(selector, value, FIRST_CHANNEL + CHANNELS + 1);
+    for (unsigned i = 0; i < CHANNELS; i++)
+        if (constant_at(selector, value, 1) >> i & 1)
+            export.sources[i] =
+                tied_source(selector, plain_source(selector, NULL, input_of(selector, value, FIRST_CHANNEL + i)));
+    if (export.control.export.target != constant_at(selector, value, 0) ||
+        !legal_encodings(selector->target, &export).encodings)
+        refuse_intrinsic(selector, value, " to this target");
+    emit(selector, &export);
+}
+
 static Operand identifier(Selector *selector, Value call, Intrinsic intrinsic)
 {
     enum { WAVE_ID_REGISTER = REGISTER_FIRST_TTMP + 8 };
@@ -356,6 +374,7 @@ void select_special(Selector *selector, Value value)
         if (selector->target->system == SYSTEM_HSA)
             emit_immediate(selector, S_TRAP, TRAP_DEBUG);
         break;
+    case INTRINSIC_AMDGCN_EXP: select_export(selector, value); break;
     case INTRINSIC_AMDGCN_ENDPGM: emit_immediate(selector, S_ENDPGM, 0); break;
     case INTRINSIC_READ_REGISTER: select_read_register(selector, value); break;
     case INTRINSIC_WRITE_REGISTER: select_write_register(selector, value); break;
