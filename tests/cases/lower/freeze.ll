@@ -12,9 +12,10 @@ define amdgpu_kernel void @broken_range(ptr addrspace(1) %out, i32 range(i32 0, 
 }
 
 ; Poison stays in its own lane.
-; run gfx700 gfx942 gfx1100: out(i8, [None, 3, None, 0]), i8(0, 8, 0, 1)
-define amdgpu_kernel void @poison_lane(ptr addrspace(1) %out, <4 x i8> %x) {
-  %counts = call <4 x i8> @llvm.cttz.v4i8(<4 x i8> %x, i1 true)
+; run gfx700 gfx942 gfx1100: out(i8, [None, 3, None, 0]), i32(0, 8, 0, 1)
+define amdgpu_kernel void @poison_lane(ptr addrspace(1) %out, <4 x i32> %x) {
+  %wide = call <4 x i32> @llvm.cttz.v4i32(<4 x i32> %x, i1 true)
+  %counts = trunc <4 x i32> %wide to <4 x i8>
   store <4 x i8> %counts, ptr addrspace(1) %out
   ret void
 }
