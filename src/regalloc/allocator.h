@@ -13,9 +13,12 @@
 #include "mir/liveness.h"
 #include "regalloc/regalloc.h"
 
+#define FEATURE_REPLAY_COUNTER GFX125
+
 /* Registers are numbered from the first of their kind. Positions number blocks' starts, instructions and blocks' ends.
  */
 enum { FILE_SIZE = 256, FILE_WORDS = FILE_SIZE / 64, NO_REGISTER = 0xffff };
+enum { WIDE_TUPLE = 4 };
 typedef uint32_t Position;
 
 typedef struct {
@@ -89,7 +92,8 @@ typedef struct {
     uint32_t owners[FILE_SIZE], claims[FILE_SIZE];
     Position next_uses[FILE_SIZE]; /* of the owners, or 0 if not worked out */
     Registers occupied, usable, reserved, callee_saved;
-    Registers cooling; /* free, but a load is about to write them, so using them would mean a wait */
+    Registers cooling; /* free, but an access is still using them, so taking them would mean a wait */
+    bool avoids_replays;
     Position cooling_until;
     Registers locked; /* read or written by the current instruction */
 

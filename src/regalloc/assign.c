@@ -238,16 +238,29 @@ static bool has_given_place(const Allocator *allocator, Instruction *instruction
            (tied && is_allocated_here(allocator, *tied));
 }
 
+enum { COOLING_TIME = 16 };
+
+static void cool(Allocator *allocator, unsigned reg, unsigned time)
+{
+    bit_set(allocator->cooling.words, reg);
+    allocator->cooling_until = MAXIMUM(allocator->cooling_until, allocator->position + time);
+}
+
+/* An access that faults may be run again with those before it, so overwriting its sources takes a break or a wait. */
+static bool is_replayable(const Allocator *allocator, const Instruction *instruction)
+{
+    unsigned cost = describe(instruction->opcode)->cost;
+    return (cost == COST_VECTOR_MEMORY || cost == COST_SCALAR_MEMORY) &&
+           (instruction->definition_count || target_has(allocator->mir->target, FEATURE_REPLAY_COUNTER));
+}
+
 static inline void release_unused(Allocator *allocator, const Instruction *instruction, Operand definition)
 {
-    enum { COOLING_TIME = 16 };
     FOR_EACH_UNIT (unit, allocator->mir, definition) {
         if (LIKELY(allocator->units[unit].end))
             continue;
-        if (describe(instruction->opcode)->flags & LOADS) {
-            bit_set(allocator->cooling.words, allocator->units[unit].reg);
-            allocator->cooling_until = allocator->position + COOLING_TIME;
-        }
+        if (describe(instruction->opcode)->flags & LOADS)
+            cool(allocator, allocator->units[unit].reg, COOLING_TIME);
         release(allocator, allocator->units[unit].reg);
     }
 }
@@ -311,11 +324,15 @@ static inline void assign_instruction(Allocator *allocator, Instruction *instruc
     if (has_fixed)
         place_fixed_sources(allocator, instruction);
     place_sources(allocator, instruction);
+    bool may_be_replayed = allocator->avoids_replays && is_replayable(allocator, instruction);
     while (allocator->deaths.count > survivors) {
         UnitState *dead = &allocator->units[deaths[--allocator->deaths.count].unit];
         dead->is_dying = false;
-        if (dead->reg != NO_REGISTER)
-            release(allocator, dead->reg);
+        if (dead->reg == NO_REGISTER)
+            continue;
+        if (may_be_replayed)
+            cool(allocator, dead->reg, target_has(allocator->mir->target, FEATURE_REPLAY_COUNTER) ? COOLING_TIME : 1);
+        release(allocator, dead->reg);
     }
     if (instruction->opcode == P_CALL && ((LongInstruction *)instruction)->clobbers)
         clear_registers(allocator, &allocator->calls.items[--allocator->calls.count].clobbered);

@@ -10,7 +10,7 @@ enum {
     COST_MOVE = 8,
     COST_TUPLE_MOVE = 20, /* of a unit that will have to rejoin its tuple */
     COST_IMPOSSIBLE = 1 << 20,
-    WIDE_TUPLE = 4,
+
 };
 
 /* A search for the place of a tuple, of which `size` units from `index` are wanted now. */

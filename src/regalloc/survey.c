@@ -228,13 +228,12 @@ static uint32_t survey_instruction(Survey *survey, Instruction *instruction, Pos
     return MAXIMUM(needed, survey->live_count + (keeps_sources ? defined : 0));
 }
 
-/* A phi of one register that is fed from a wider tuple should sit in that tuple's place. */
+/* A phi that is fed from a wider tuple should sit in that tuple's place. */
 static uint32_t phi_root(const Survey *survey, const MirPhi *phi, unsigned index)
 {
     const MirFunction *mir = survey->mir;
     uint32_t root = settle_root(survey, phi->result.value + index);
-    if (mir->units.items[root].tuple_size > phi->result.size)
-        return root;
+    unsigned widest = MAXIMUM(mir->units.items[root].tuple_size, phi->result.size);
     for (uint32_t i = mir_block(mir, survey->block)->predecessors.count; i--;) {
         Operand source = phi->sources[i];
         if (!is_allocated_here(survey->allocator, source))
@@ -242,7 +241,7 @@ static uint32_t phi_root(const Survey *survey, const MirPhi *phi, unsigned index
         uint32_t unit = unit_of(mir, source, index);
         uint32_t place = survey->units[unit].defined_at ? survey->units[unit].root : unit;
         place = mir->units.items[place].tuple_size > phi->result.size ? place : container_of(mir, unit);
-        if (mir->units.items[place].tuple_size > phi->result.size &&
+        if (mir->units.items[place].tuple_size > widest &&
             (phi->result.size == 1 || unit_of(mir, source, 0) + 1 == unit_of(mir, source, 1)))
             return place;
     }
@@ -256,7 +255,8 @@ static void survey_phis(Survey *survey, Position position)
             join_chain(survey, phi->result.value + i, phi_root(survey, phi, i), position);
 }
 
-/* Over an edge back, the phi's own root is not known yet, and its register will be. */
+/* Over an edge back, the phi's own root is not known yet, and its register will be; but a wide tuple after the loop
+ * is a better root for both. */
 static void link_phi_sources(Survey *survey, unsigned edge)
 {
     const Allocator *allocator = survey->allocator;
@@ -267,9 +267,10 @@ static void link_phi_sources(Survey *survey, unsigned edge)
             continue;
         for (unsigned i = 0; i < source.size; i++) {
             UnitState *state = &survey->units[unit_of(survey->mir, source, i)];
-            if (successor <= survey->block)
-                state->root = phi->result.value + i;
-            else if (!state->root && state->end <= allocator->blocks[successor].start)
+            if (successor <= survey->block) {
+                if (survey->mir->units.items[state->root].tuple_size < WIDE_TUPLE)
+                    state->root = phi->result.value + i;
+            } else if (!state->root && state->end <= allocator->blocks[successor].start)
                 state->root = survey->units[phi->result.value + i].root;
         }
     }
@@ -292,8 +293,9 @@ static void survey_block(Survey *survey, BlockId id)
     survey->block_end = record->end;
     survey->live_count = 0;
     visit_live_out(survey->mir, allocator->liveness, allocator->kind, id, note_live_out, survey);
-    link_phi_sources(survey, 0);
-    link_phi_sources(survey, 1);
+    unsigned forward = block->successors[0] <= id;
+    link_phi_sources(survey, forward);
+    link_phi_sources(survey, !forward);
     uint32_t pressure = survey->live_count;
     for (uint32_t i = block->instructions.count; i--;) {
         if (!(kinds_named_by(block->instructions.items[i]) >> allocator->kind & 1))
