@@ -39,7 +39,7 @@ static const Flag flags[] = {
     {"mtriple", SET_TEXT, OPTION(triple), "TRIPLE", "amdgcn-amd-amdhsa or amdgcn; by default, the module's"},
     {"march", CHOOSE_ARCHITECTURE, 0, "amdgcn", "a module without a triple is for plain amdgcn"},
     {"filetype", CHOOSE_FORMAT, 0, "hsaco|obj|asm|null", "hsaco is the linked code object; by default, asm"},
-    {"amdhsa-code-object-version", SET_NUMBER, OPTION(code_object_version), "N", "5 or 6, unless the module says"},
+    {"amdhsa-code-object-version", SET_NUMBER, OPTION(code_object_version), "N", "4 to 6, unless the module says"},
     {"fp-contract", CHOOSE_CONTRACTION, 0, "fast|on|off", "fast fuses multiplications and additions everywhere"},
     {"enable-no-nans-fp-math", ALLOW, GCNC_NO_NANS, NULL, "assume that no value is NaN"},
     {"enable-no-infs-fp-math", ALLOW, GCNC_NO_INFINITIES, NULL, "assume that no value is infinite"},

@@ -57,7 +57,7 @@ typedef struct gcnc_options {
     const char *triple;         /* replaces the module's */
     const char *default_triple; /* for a module that has none; by default "amdgcn-amd-amdhsa" */
     gcnc_format format;
-    unsigned code_object_version; /* 5 or 6, for a module that does not say; by default 6 */
+    unsigned code_object_version; /* 4 to 6, for a module that does not say; by default 6 */
     unsigned fast_math;           /* GCNC_CONTRACT and the like */
     const char *denormals;        /* "ieee", "preserve-sign" ..., for functions that have no such attribute */
     const char *f32_denormals;

@@ -207,6 +207,7 @@ static void compile_module(Job *job)
 
     Program program = {.module = module};
     const Target **targets = choose_targets(&program, job->options, &job->arena);
+    module->code_object_version = program.code_object_version;
     declare_scratch_symbols(module, &program.target);
     Pipeline pipeline = create_pipeline(module, job->options, &job->arena);
     plan_module(module, &program.target, &job->scratch);

@@ -81,8 +81,8 @@ static unsigned choose_version(const Program *program, const gcnc_options *optio
     unsigned version = program->module->code_object_version;
     if (!version)
         version = options->code_object_version ? options->code_object_version : 6;
-    if (version != 5 && version != 6)
-        fail(failure, 0, "code object version %u is not supported: use 5 or 6", version);
+    if (version < 4 || version > 6)
+        fail(failure, 0, "code object version %u is not supported: use 4, 5 or 6", version);
     if (version < 6 && program->target.generic_version)
         fail(failure, 0, "%s needs code object version 6", program->target.name);
     return version;

@@ -68,7 +68,6 @@ static void describe_system_registers(Descriptor *descriptor, const CompiledFunc
     const Usage *usage = &kernel->usage;
     bool has_scratch = usage->stack_bytes || usage->has_dynamic_stack || is_given(kernel, INPUT_SCRATCH_WAVE_OFFSET);
     unsigned last_item_id = is_given(kernel, INPUT_ITEM_ID_Z) ? 2 : is_given(kernel, INPUT_ITEM_ID_Y);
-    field(descriptor, EVERYWHERE, "uses_dynamic_stack", PROPERTIES + 11, usage->has_dynamic_stack);
     field(descriptor, FEATURE_ARCHITECTED_SCRATCH, "enable_private_segment", RESOURCES_2, has_scratch);
     field(descriptor, FEATURE_SCRATCH_IN_SGPRS, "system_sgpr_private_segment_wavefront_offset", RESOURCES_2,
           has_scratch);
@@ -155,6 +154,8 @@ String write_descriptor(const Program *program, const CompiledFunction *kernel, 
     field(&descriptor, EVERYWHERE, "group_segment_fixed_size", GROUP_SEGMENT, kernel->resources.lds_bytes);
     field(&descriptor, EVERYWHERE, "private_segment_fixed_size", PRIVATE_SEGMENT, kernel->usage.stack_bytes);
     field(&descriptor, EVERYWHERE, "kernarg_size", ARGUMENT_SEGMENT, argument_segment_bytes(program, kernel, arena));
+    if (program->code_object_version >= 5)
+        field(&descriptor, EVERYWHERE, "uses_dynamic_stack", PROPERTIES + 11, kernel->usage.has_dynamic_stack);
     describe_start(&descriptor, symbol_at(program->module, kernel->symbol), kernel);
     return (String){(const char *)descriptor.words, DESCRIPTOR_BYTES};
 }

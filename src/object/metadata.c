@@ -1,4 +1,4 @@
-/* Code object metadata, version 1.2. Keys are written in alphabetical order, which is the order that an assembler
+/* Code object metadata, versions 1.1 and 1.2. Keys are written in alphabetical order, which is the order that an assembler
  * gives them, so that the note has the same bytes whichever way it is made. */
 #include "object/metadata.h"
 #include "ir/layout.h"
@@ -7,13 +7,16 @@
 #include "object/names.h"
 
 /* Reasons to leave out a hidden argument, beside the bits of UnusedInput. */
-enum { NO_PRINTF = 1 << 28, NO_DYNAMIC_LDS = 1 << 29, HAS_APERTURE_REGISTERS = 1 << 30 };
+enum { HAS_PRINTF = 1 << 27, NO_PRINTF = 1 << 28, NO_DYNAMIC_LDS = 1 << 29, HAS_APERTURE_REGISTERS = 1 << 30 };
 
-static const struct {
+typedef struct {
     char kind[26];
     uint8_t offset, size;
     uint32_t unless;
-} hidden_arguments[] = {
+} HiddenArgument;
+
+/* Both lists end in an empty row. */
+static const HiddenArgument hidden_arguments[] = {
     {"hidden_block_count_x", 0, 4, 0},
     {"hidden_block_count_y", 4, 4, 0},
     {"hidden_block_count_z", 8, 4, 0},
@@ -37,6 +40,19 @@ static const struct {
     {"hidden_private_base", 192, 4, HAS_APERTURE_REGISTERS},
     {"hidden_shared_base", 196, 4, HAS_APERTURE_REGISTERS},
     {"hidden_queue_ptr", 200, 8, UNUSED_QUEUE_POINTER},
+    {"", 0, 0, 0},
+};
+
+static const HiddenArgument version_4_hidden_arguments[] = {
+    {"hidden_global_offset_x", 0, 8, 0},
+    {"hidden_global_offset_y", 8, 8, 0},
+    {"hidden_global_offset_z", 16, 8, 0},
+    {"hidden_printf_buffer", 24, 8, NO_PRINTF},
+    {"hidden_hostcall_buffer", 24, 8, UNUSED_HOSTCALL_POINTER | HAS_PRINTF},
+    {"hidden_default_queue", 32, 8, UNUSED_DEFAULT_QUEUE},
+    {"hidden_completion_action", 40, 8, UNUSED_COMPLETION_ACTION},
+    {"hidden_multigrid_sync_arg", 48, 8, UNUSED_MULTIGRID_SYNC},
+    {"", 0, 0, 0},
 };
 
 typedef struct {
@@ -170,21 +186,31 @@ static uint32_t reasons_to_omit(const Metadata *metadata, const Symbol *symbol, 
     for (uint32_t i = 0; i < signature->parameter_count; i++)
         has_dynamic_lds |= is_pointer_to(signature->parameters[i].type, SPACE_LDS);
     return symbol->function.attributes.unused_inputs | (has_dynamic_lds ? 0 : NO_DYNAMIC_LDS) |
-           (metadata->program->module->printf_formats.count ? 0 : NO_PRINTF) |
+           (metadata->program->module->printf_formats.count ? HAS_PRINTF : NO_PRINTF) |
            (target_has(kernel->target, FROM(GFX900)) ? HAS_APERTURE_REGISTERS : 0);
 }
 
-static void put_hidden_arguments(Document *document, uint32_t start, uint32_t end, uint32_t reasons)
+static void put_hidden_argument(Document *document, uint32_t start, const HiddenArgument *argument, const char *kind)
 {
-    for (size_t i = 0; i < COUNT_OF(hidden_arguments); i++) {
-        uint32_t offset = start + hidden_arguments[i].offset;
-        if (hidden_arguments[i].unless & reasons || offset + hidden_arguments[i].size > end)
+    begin_map(document, NULL);
+    put_number(document, ".offset", start + argument->offset);
+    put_number(document, ".size", argument->size);
+    put_string(document, ".value_kind", string_of(kind));
+    end_collection(document);
+}
+
+/* Version 4 leaves no gaps: it lists an unused place as hidden_none. */
+static void put_hidden_arguments(Metadata *metadata, uint32_t start, uint32_t end, uint32_t reasons)
+{
+    bool is_version_4 = metadata->program->code_object_version == 4;
+    const HiddenArgument *argument = is_version_4 ? version_4_hidden_arguments : hidden_arguments;
+    for (unsigned listed = 0; argument->size && start + argument->offset + argument->size <= end; argument++) {
+        bool is_used = !(argument->unless & reasons);
+        bool is_gap = is_version_4 && listed == argument->offset && argument[1].offset != argument->offset;
+        if (!is_used && !is_gap)
             continue;
-        begin_map(document, NULL);
-        put_number(document, ".offset", offset);
-        put_number(document, ".size", hidden_arguments[i].size);
-        put_string(document, ".value_kind", string_of(hidden_arguments[i].kind));
-        end_collection(document);
+        put_hidden_argument(&metadata->document, start, argument, is_used ? argument->kind : "hidden_none");
+        listed = argument->offset + argument->size;
     }
 }
 
@@ -214,6 +240,7 @@ static void put_kernel(Metadata *metadata, const Symbol *symbol, const CompiledF
     const Signature *signature = &symbol->function.signature;
     const FunctionAttributes *attributes = &symbol->function.attributes;
     const Target *target = kernel->target;
+    unsigned version = metadata->program->code_object_version;
     KernelLayout layout = lay_out_kernel_arguments(module, signature, SYSTEM_HSA, metadata->scratch);
     uint32_t segment_bytes = argument_segment_bytes(metadata->program, kernel, metadata->scratch);
     bool has_hidden = segment_bytes > layout.hidden_offset;
@@ -226,9 +253,9 @@ static void put_kernel(Metadata *metadata, const Symbol *symbol, const CompiledF
     for (uint32_t i = 0; i < signature->parameter_count; i++)
         put_argument(document, &signature->parameters[i], &symbol->function.parameter_names[i], layout.arguments[i]);
     if (has_hidden)
-        put_hidden_arguments(document, layout.hidden_offset, segment_bytes, reasons_to_omit(metadata, symbol, kernel));
+        put_hidden_arguments(metadata, layout.hidden_offset, segment_bytes, reasons_to_omit(metadata, symbol, kernel));
     end_collection(document);
-    if (metadata->program->code_object_version >= 6)
+    if (version >= 6)
         put_dimensions(document, ".cluster_dims", attributes->cluster_size);
     put_number(document, ".group_segment_fixed_size", kernel->resources.lds_bytes);
     put_number(document, ".kernarg_segment_align", MAXIMUM(layout.alignment, has_hidden ? 8 : 4));
@@ -249,14 +276,15 @@ static void put_kernel(Metadata *metadata, const Symbol *symbol, const CompiledF
     put_number(document, ".sgpr_count", total_sgprs(kernel));
     put_number(document, ".sgpr_spill_count", kernel->resources.sgpr_spills);
     put_string(document, ".symbol", descriptor_name(name, metadata->scratch));
-    put_unless_zero(document, ".uniform_work_group_size", attributes->uniform_work_groups);
-    put_boolean(document, ".uses_dynamic_stack", kernel->usage.has_dynamic_stack);
+    put_unless_zero(document, ".uniform_work_group_size", version >= 5 && attributes->uniform_work_groups);
+    if (version >= 5)
+        put_boolean(document, ".uses_dynamic_stack", kernel->usage.has_dynamic_stack);
     if (attributes->vector_type_hint)
         put_type_hint(metadata, attributes->vector_type_hint, attributes->is_hint_signed);
     put_number(document, ".vgpr_count", total_vgprs(kernel));
     put_number(document, ".vgpr_spill_count", kernel->resources.vgpr_spills);
     put_number(document, ".wavefront_size", target->wave_size);
-    if (target_has(target, FEATURE_WORK_GROUP_PROCESSORS))
+    if (version >= 5 && target_has(target, FEATURE_WORK_GROUP_PROCESSORS))
         put_number(document, ".workgroup_processor_mode", !target_has(target, FEATURE_CU_MODE));
     put_dimensions(document, ".workgroup_size_hint", attributes->work_group_hint);
     end_collection(document);
@@ -290,6 +318,6 @@ void write_metadata(Buffer *output, const Program *program, bool is_text, Arena 
     Buffer target_id = {.arena = scratch};
     print_target_id(&target_id, &program->target);
     put_string(document, "amdhsa.target", buffer_contents(&target_id));
-    put_version(document, "amdhsa.version", 1, 2);
+    put_version(document, "amdhsa.version", 1, program->code_object_version >= 5 ? 2 : 1);
     end_collection(document);
 }

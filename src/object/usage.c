@@ -5,7 +5,7 @@
  * another object may use every register that the caller's work-group size leaves to a wave. */
 #include "object/program.h"
 
-enum { FIXED_SGPR_COUNT = 96 };
+enum { FIXED_SGPR_COUNT = 96, ASSUMED_DYNAMIC_STACK = 16384 };
 
 typedef enum { UNVISITED, ON_PATH, SUMMED } Progress;
 
@@ -132,9 +132,16 @@ static uint32_t most_stack_bytes(const Target *target)
     return wave_bytes / target->wave_size;
 }
 
-static void finish_kernel(CompiledFunction *kernel, const Symbol *symbol, Failure *failure)
+/* Before code object version 5, a kernel cannot ask the runtime for a dynamic stack. */
+static void finish_kernel(const Program *program, CompiledFunction *kernel, Failure *failure)
 {
+    const Symbol *symbol = symbol_at(program->module, kernel->symbol);
     include_inputs(kernel);
+    if (program->code_object_version < 5 && kernel->usage.has_dynamic_stack)
+        kernel->usage.stack_bytes = MINIMUM(kernel->usage.stack_bytes, UINT32_MAX / 2) + ASSUMED_DYNAMIC_STACK;
+    if (program->code_object_version < 5 && program->target.system == SYSTEM_HSA && target_has(kernel->target, UP_TO(GFX8)) &&
+        is_given(kernel, INPUT_HIDDEN_ARGUMENT_POINTER))
+        fail(failure, symbol->location, "hidden arguments on %s need code object version 5", kernel->target->name);
     if (kernel->usage.stack_bytes > most_stack_bytes(kernel->target))
         fail(failure, symbol->location, "%.*s needs %u bytes of stack for each lane, and the limit is %u",
              STRING_ARGUMENT(symbol->name), kernel->usage.stack_bytes, most_stack_bytes(kernel->target));
@@ -171,7 +178,7 @@ void sum_usage(Program *program, Arena *scratch)
             continue;
         include_unknown_callees(function, symbol_at(module, id), &any_function);
         if (symbol_at(module, id)->function.signature.convention == CONVENTION_KERNEL)
-            finish_kernel(function, symbol_at(module, id), scratch->failure);
+            finish_kernel(program, function, scratch->failure);
     }
 }
 

@@ -31,6 +31,7 @@ define weak amdgpu_kernel void @flushing(ptr %flat, i16 %odd) #1 {
 }
 
 attributes #0 = { "amdgpu-flat-work-group-size"="64,64" "uniform-work-group-size"="true" "amdgpu-no-heap-ptr"
+  "amdgpu-implicitarg-num-bytes"="256" "amdgpu-no-default-queue"
   "amdgpu-max-num-workgroups"="7,8,9" "amdgpu-no-queue-ptr" "amdgpu-no-dispatch-id" "amdgpu-no-lds-kernel-id"
   "amdgpu-no-workgroup-id-y" "amdgpu-no-cluster-id-y" "amdgpu-no-workitem-id-z" "amdgpu-no-flat-scratch-init" }
 attributes #1 = { "denormal-fp-math-f32"="preserve-sign,preserve-sign" "amdgpu-ieee"="false"

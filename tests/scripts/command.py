@@ -45,7 +45,7 @@ def test_mistakes_on_the_command_line(work):
     assert "No such file" in refusal(work / "absent.ll")
     assert "'gfx9999' is not a known processor" in refusal("-mcpu=gfx9999", EXAMPLE, "-o", "-")
     assert "no pass is called 'nothing'" in refusal("-print-after=nothing", EXAMPLE, "-o", "-")
-    assert "version 4 is not supported" in refusal("-amdhsa-code-object-version=4", input="")
+    assert "version 3 is not supported" in refusal("-amdhsa-code-object-version=3", input="")
 
 
 def test_other_machines_are_refused(work):

@@ -47,6 +47,7 @@ def test_descriptors_and_metadata_are_those_of_llc(work):
 
 
 def test_versions_and_features_reach_the_object(work):
+    compare_with_llc(["-mcpu=gfx1030", "-amdhsa-code-object-version=4"], work)
     compare_with_llc(["-mcpu=gfx90a", "-mattr=+xnack,-sramecc", "-amdhsa-code-object-version=5"], work)
     compare_with_llc(["-mcpu=gfx1100", "-mattr=+wavefrontsize64,+cumode", "-amdhsa-code-object-version=5"], work)
 
