@@ -138,7 +138,14 @@ static Text shared_cell(Generator *generator)
 void make_shared_access(Generator *generator)
 {
     Type type = chance(generator, 70) ? TYPE_I32 : TYPE_I64;
-    unsigned choice = below(generator, 3);
+    unsigned choice = below(generator, 4);
+    if (choice == 3 && !generator->depth && generator->shared_offset) { /* whatever wrote to it has finished */
+        Text cell = define_as(generator, 'k', "ptr addrspace(1)",
+                              "getelementptr inbounds i64, ptr addrspace(1) %%cells, i64 %u",
+                              1 + below(generator, generator->shared_offset / 8));
+        offer(generator, type, DEFINE(generator, type, "load %s, ptr addrspace(1) %s", spell(generator, type), cell));
+        return;
+    }
     if (choice == 0 && !generator->depth && !generator->has_returned) {
         Text value = pick_variable(generator, TYPE_I32);
         offer(generator, TYPE_I32,

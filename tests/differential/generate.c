@@ -301,7 +301,7 @@ static const struct {
     {make_access, 20, WITH_MEMORY, 0},
     {make_pointer, 4, WITH_MEMORY, 0},
     {make_lane_operation, 8, WITH_LANES, NEEDS_CONVERGENCE},
-    {make_shared_access, 4, WITH_SHARING, NEEDS_CONVERGENCE | NEEDS_KERNEL},
+    {make_shared_access, 8, WITH_SHARING, NEEDS_CONVERGENCE | NEEDS_KERNEL},
     {make_call, 6, WITH_CALLS, NEEDS_HELPER},
     {make_if, 12, WITH_BRANCHES, NEEDS_DEPTH},
     {make_switch, 2, WITH_BRANCHES, NEEDS_DEPTH},

@@ -83,6 +83,9 @@ Text integer_text(Generator *generator, Type type, Bits bits)
 Text random_constant(Generator *generator, Type type)
 {
     Type element = element_type(type);
+    if (is_floating(type) && chance(generator, 50)) /* what the algebraic rules look for */
+        return integer_text(generator, type,
+                            round_to_type(element, ONE_OF(generator, 0.0, 0.0, -0.0, -0.0, 1, -1, 2, 0.5)));
     if (!vector_lanes(type) || chance(generator, 50))
         return integer_text(generator, type,
                             is_floating(type) ? random_float(&generator->state, element)
