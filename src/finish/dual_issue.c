@@ -35,12 +35,17 @@ static uint32_t form_properties(const Pairer *pairer, const Instruction *instruc
 
 static bool is_candidate(const Pairer *pairer, const Instruction *instruction)
 {
-    if (!(form_properties(pairer, instruction) & FORM_DUAL_SECOND) || instruction->encoding != ENCODING_PLAIN ||
-        instruction->marks & MARK_FIXED || instruction->source_count != describe(instruction->opcode)->source_count ||
-        instruction->definitions[0].reg >= TRACKED_REGISTERS)
+    uint32_t properties = form_properties(pairer, instruction);
+    bool is_half = properties & FORM_LONG_DUAL_SECOND
+                       ? instruction->encoding <= ENCODING_LONG
+                       : properties & FORM_DUAL_SECOND && instruction->encoding == ENCODING_PLAIN;
+    if (!is_half || instruction->marks & MARK_FIXED ||
+        instruction->source_count != describe(instruction->opcode)->source_count ||
+        instruction->definitions[0].reg >= TRACKED_REGISTERS || instruction->definitions[0].size > 1)
         return false;
     for (unsigned i = 0; i < instruction->source_count; i++)
         if (instruction->sources[i].kind == OPERAND_SYMBOL ||
+            (is_register(instruction->sources[i]) && instruction->sources[i].size > 1) ||
             (is_register(instruction->sources[i]) && instruction->sources[i].reg >= TRACKED_REGISTERS))
             return false;
     return true;
@@ -49,7 +54,8 @@ static bool is_candidate(const Pairer *pairer, const Instruction *instruction)
 static bool try_trading(const Pairer *pairer, Instruction *half)
 {
     Opcode swapped = describe(half->opcode)->swapped;
-    uint32_t needed = form_properties(pairer, half) & (FORM_DUAL_FIRST | FORM_DUAL_SECOND);
+    uint32_t needed = form_properties(pairer, half) &
+                      (FORM_DUAL_FIRST | FORM_DUAL_SECOND | FORM_LONG_DUAL_FIRST | FORM_LONG_DUAL_SECOND);
     if (!swapped || half->sources[0].kind != OPERAND_VGPR ||
         (form_of(pairer->mir->target, swapped)->properties & needed) != needed)
         return false;
@@ -68,17 +74,21 @@ static bool arrange_sources(const Pairer *pairer, Instruction pair[2])
     return false;
 }
 
+/* The longer form is used where it is no longer than the two apart. */
 static Instruction *make_pair(const Pairer *pairer, const Instruction *earlier, const Instruction *later)
 {
-    bool keeps_order = form_properties(pairer, earlier) & FORM_DUAL_FIRST;
-    if (!keeps_order && !(form_properties(pairer, later) & FORM_DUAL_FIRST))
+    bool is_long = earlier->encoding == ENCODING_LONG || later->encoding == ENCODING_LONG;
+    uint32_t first = is_long ? FORM_LONG_DUAL_FIRST : FORM_DUAL_FIRST,
+             second = is_long ? FORM_LONG_DUAL_SECOND : FORM_DUAL_SECOND;
+    bool keeps_order = form_properties(pairer, earlier) & first;
+    const Instruction *x = keeps_order ? earlier : later, *y = keeps_order ? later : earlier;
+    if (!(form_properties(pairer, x) & first) || !(form_properties(pairer, y) & second) ||
+        (!is_long && !((x->definitions[0].reg ^ y->definitions[0].reg) & 1)))
         return NULL;
-    Instruction pair[2] = {keeps_order ? *earlier : *later, keeps_order ? *later : *earlier};
-    if (!arrange_sources(pairer, pair))
-        return NULL;
-    pair[0].encoding = ENCODING_DUAL;
+    Instruction pair[2] = {*x, *y};
+    pair[0].encoding = is_long ? ENCODING_LONG_DUAL : ENCODING_DUAL;
     pair[1].encoding = ENCODING_SECOND_HALF;
-    return arena_copy(pairer->mir->arena, pair, sizeof pair);
+    return arrange_sources(pairer, pair) ? arena_copy(pairer->mir->arena, pair, sizeof pair) : NULL;
 }
 
 static Time last_write_of_sources(const Pairer *pairer, const Instruction *instruction)
@@ -157,8 +167,7 @@ static bool find_partner(Pairer *pairer, Instruction *instruction, Time now)
             return false;
         const Instruction *partner = *place_at(pairer, time);
         bool rises = time >= highest;
-        if (!((partner->definitions[0].reg ^ instruction->definitions[0].reg) & 1) ||
-            !(rises || can_sink(pairer, partner, time, instruction)))
+        if (!rises && !can_sink(pairer, partner, time, instruction))
             continue;
         Instruction *pair = make_pair(pairer, partner, instruction);
         if (!pair)

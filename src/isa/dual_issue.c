@@ -50,8 +50,34 @@ static bool banks_fit(const Target *target, const Instruction pair[2], bool is_c
            banks_differ(target, source_at(&pair[0], 2), source_at(&pair[1], 2), 2);
 }
 
+/* The longer form has signs and a third source, but no literal. Only its operations on 32 bits are used. */
+static bool fits_long_half(const Target *target, const Instruction *half)
+{
+    if (half->clamp || half->output_modifier || half->control.bits || half->definitions[0].size != 1 ||
+        form_of(target, half->opcode)->properties & FORM_TRUTH_TABLE)
+        return false;
+    for (unsigned i = 0; i < half->source_count; i++) {
+        Operand source = half->sources[i];
+        if (source.modifiers & ~MODIFIER_NEG || (i && source.kind != OPERAND_VGPR) ||
+            (is_constant(source) && constant_code(target, half, i).code == CODE_LITERAL))
+            return false;
+    }
+    return true;
+}
+
+static bool can_issue_as_long(const Target *target, const Instruction pair[2])
+{
+    for (unsigned i = 0; i < 3; i++)
+        if (!banks_differ(target, source_at(&pair[0], i), source_at(&pair[1], i), 4))
+            return false;
+    return pair[0].definitions[0].reg != pair[1].definitions[0].reg && fits_long_half(target, &pair[0]) &&
+           fits_long_half(target, &pair[1]);
+}
+
 bool can_issue_together(const Target *target, const Instruction pair[2], bool is_cautious)
 {
+    if (pair[0].encoding == ENCODING_LONG_DUAL)
+        return can_issue_as_long(target, pair);
     return (pair[0].definitions[0].reg ^ pair[1].definitions[0].reg) & 1 && banks_fit(target, pair, is_cautious) &&
            scalars_fit(target, pair);
 }

@@ -26,8 +26,8 @@ typedef struct {
  * Virtual registers are taken to get whatever suits: VCC for a lane mask, the definition's for an accumulator. */
 Legality legal_encodings(const Target *target, const Instruction *instruction);
 
-/* Of two allocated instructions that each have ENCODING_PLAIN. Caution also avoids the pairs that assemblers accept,
- * but gfx11 can get wrong. */
+/* Of two allocated instructions that are legal alone: in ENCODING_PLAIN, unless the first one's encoding asks for
+ * ENCODING_LONG_DUAL. Caution also avoids the pairs that assemblers accept, but gfx11 can get wrong. */
 bool can_issue_together(const Target *target, const Instruction pair[2], bool is_cautious);
 
 const char *obstacle_text(Obstacle obstacle);

@@ -230,7 +230,8 @@ static void add_sample(Trial *trial, const Instruction *instruction)
     if (decode_instruction(trial->decoder, sample->words, sample->length, decoded) != sample->length ||
         decoded->opcode != instruction->opcode || !encodes_as(trial, decoded, sample))
         report(trial, sample, "the decoder reads something else");
-    check_parser(trial, sample);
+    if (instruction->encoding != ENCODING_LONG_DUAL) /* which inline assembly does not take */
+        check_parser(trial, sample);
 }
 
 /* Nothing in the table says how long an image's address is, so all lengths are offered and one must be accepted. */
@@ -262,6 +263,36 @@ static void add_row(Trial *trial, Opcode opcode)
     }
     if (!found)
         report(trial, &(Sample){.text = opcode_name(opcode)}, "no operands are legal");
+}
+
+static void random_half(Trial *trial, Instruction *half, uint32_t property, Encoding alone)
+{
+    Opcode opcode;
+    do
+        opcode = below(trial, OPCODE_COUNT);
+    while (!(form_of(&trial->target, opcode)->properties & property) || !has_opcode(&trial->target, opcode) ||
+           describe(opcode)->cost != COST_FULL_RATE);
+    do
+        random_instruction(trial, opcode, half);
+    while (half->encoding != alone || !is_legal(trial, half));
+}
+
+/* An assembler takes the short form where it can, so the long one is given a half that needs it. */
+static void add_pairs(Trial *trial, bool is_long)
+{
+    for (unsigned found = 0; found < (is_long ? 20 : 200);) {
+        Instruction pair[2];
+        random_half(trial, &pair[0], is_long ? FORM_LONG_DUAL_FIRST : FORM_DUAL_FIRST,
+                    is_long ? ENCODING_LONG : ENCODING_PLAIN);
+        random_half(trial, &pair[1], is_long ? FORM_LONG_DUAL_SECOND : FORM_DUAL_SECOND, pair[0].encoding);
+        bool could_be_short = legal_encodings(&trial->target, &pair[0]).encodings & 1 << ENCODING_PLAIN;
+        pair[0].encoding = is_long ? ENCODING_LONG_DUAL : ENCODING_DUAL;
+        pair[1].encoding = ENCODING_SECOND_HALF;
+        if (could_be_short != is_long && can_issue_together(&trial->target, pair, true)) {
+            add_sample(trial, pair);
+            found++;
+        }
+    }
 }
 
 static void compare_encoding(Trial *trial, Sample *sample, const char *bytes)
@@ -321,6 +352,10 @@ static void test_rows(void **state)
     for (Opcode opcode = 1; opcode < OPCODE_COUNT; opcode++)
         if (has_opcode(&trial.target, opcode))
             add_row(&trial, opcode);
+    if (target_has(&trial.target, FEATURE_DUAL_ISSUE) && trial.target.wave_size == 32)
+        add_pairs(&trial, false);
+    if (target_has(&trial.target, GFX125))
+        add_pairs(&trial, true);
     assemble_samples(&trial);
     report_refusals(&trial);
     arena_destroy(&trial.arena);
