@@ -28,23 +28,12 @@ static const uint16_t vector_float_tests[3][16] = {FLOAT_TESTS(V, F16), FLOAT_TE
 static const uint16_t scalar_float_tests[2][16] = {FLOAT_TESTS(S, F16), FLOAT_TESTS(S, F32)};
 static const uint16_t class_tests[3] = {V_CMP_CLASS_F16, V_CMP_CLASS_F32, V_CMP_CLASS_F64};
 
-/* The 64-bit form follows the 32-bit one. */
+/* By MaskOperation, and then by the size of a mask. */
 static const uint16_t mask_opcodes[][2] = {
-    {S_AND_B32, S_AND_B64},           {S_OR_B32, S_OR_B64},           {S_XOR_B32, S_XOR_B64},
-    {S_AND_NOT1_B32, S_AND_NOT1_B64}, {S_OR_NOT1_B32, S_OR_NOT1_B64}, {S_XNOR_B32, S_XNOR_B64},
-    {S_NOR_B32, S_NOR_B64},           {S_NAND_B32, S_NAND_B64},       {S_CSELECT_B32, S_CSELECT_B64},
+    {S_AND_B32, S_AND_B64},         {S_OR_B32, S_OR_B64},     {S_XOR_B32, S_XOR_B64}, {S_AND_NOT1_B32, S_AND_NOT1_B64},
+    {S_OR_NOT1_B32, S_OR_NOT1_B64}, {S_XNOR_B32, S_XNOR_B64}, {S_NOR_B32, S_NOR_B64}, {S_NAND_B32, S_NAND_B64},
 };
-typedef enum {
-    MASK_AND,
-    MASK_OR,
-    MASK_XOR,
-    MASK_AND_NOT,
-    MASK_OR_NOT,
-    MASK_XNOR,
-    MASK_NOR,
-    MASK_NAND,
-    MASK_CHOOSE
-} MaskOperation;
+typedef enum { MASK_AND, MASK_OR, MASK_XOR, MASK_AND_NOT, MASK_OR_NOT, MASK_XNOR, MASK_NOR, MASK_NAND } MaskOperation;
 
 static Operand on_masks(Selector *selector, MaskOperation operation, Operand a, Operand b)
 {
@@ -61,7 +50,7 @@ static bool is_equality(unsigned predicate)
     return predicate == ICMP_EQ || predicate == ICMP_NE;
 }
 
-bool has_scalar_comparison(const Target *target, const Node *node, Type compared)
+static bool has_scalar_comparison(const Target *target, const Node *node, Type compared)
 {
     if (node->operation == IR_ICMP)
         return compared == TYPE_I32 || !(node->immediate & AS_SIGNED);
@@ -79,7 +68,7 @@ bool strip_inversions(const Selector *selector, Value *condition)
     return is_inverted;
 }
 
-bool is_scalar_condition(const Selector *selector, Value condition)
+static bool is_scalar_condition(const Selector *selector, Value condition)
 {
     const Selected *found = &selector->values[condition];
     return found->is_scalar_test || found->is_all_or_none || !node_at(selector->function, condition)->is_divergent;

@@ -358,22 +358,45 @@ void select_access(Selector *selector, Value value)
         selector->values[value].narrow_load = selector->last;
 }
 
-Operand load_into_half(Selector *selector, Value load, bool is_high, Operand other_half)
+/* The instruction of a narrow load that feeds only this value, if it could fill a half instead. */
+static Instruction *find_narrow_load(const Selector *selector, Value *value)
+{
+    const Function *function = selector->function;
+    while (operation_of(function, *value) == IR_BITCAST && node_at(function, *value)->uses == 1)
+        *value = operand(function, *value, 0);
+    const Node *node = node_at(function, *value);
+    bool is_sole = node->operation == IR_LOAD && node->uses == 1 && node->access.variant &&
+                   block_at(function, node->block)->place.loop == block_at(function, selector->block)->place.loop;
+    return is_sole ? selector->values[*value].narrow_load : NULL;
+}
+
+static Operand fill_half(const Selector *selector, Value value, Instruction *load, bool is_high, Operand other_half)
+{
+    MemoryAccess access = node_at(selector->function, value)->access;
+    load->opcode = half_loads[describe(load->opcode)->format][is_high][access.variant - 1][access.extends_sign];
+    if (other_half.kind) {
+        load->sources[SOURCE_RESOURCE + 1] = other_half;
+        load->tied = load->source_count = SOURCE_RESOURCE + 2;
+    }
+    return load->definitions[0];
+}
+
+/* Units are numbered as they are defined, so the numbers tell which half is there first. */
+Operand load_into_halves(Selector *selector, Value low_value, Value high_value, Operand low, Operand high)
 {
     const Target *target = selector->target;
-    const Node *node = node_at(selector->function, load);
-    Instruction *made = node->operation == IR_LOAD && node->uses == 1 && !selector->values[load].has_parts
-                            ? selector->values[load].narrow_load
-                            : NULL;
-    /* With ECC, these loads clear the other half. */
-    if (!made || node->block != selector->block || !target_has(target, FEATURE_HALF_ACCESSES) ||
-        target->sramecc == SETTING_ANY || target->sramecc == SETTING_ON || other_half.kind != OPERAND_VGPR ||
-        other_half.value > made->definitions[0].value)
+    bool clears_other_half = target->sramecc == SETTING_ANY || target->sramecc == SETTING_ON;
+    if (!target_has(target, FEATURE_HALF_ACCESSES) || clears_other_half || low.kind != OPERAND_VGPR ||
+        high.kind != OPERAND_VGPR)
         return (Operand){0};
-    made->opcode =
-        half_loads[describe(made->opcode)->format][is_high][node->access.variant - 1][node->access.extends_sign];
-    made->source_count = MAXIMUM(made->source_count, SOURCE_RESOURCE + 1);
-    made->sources[made->source_count++] = other_half;
-    made->tied = made->source_count;
-    return made->definitions[0];
+    Instruction *low_load = find_narrow_load(selector, &low_value),
+                *high_load = find_narrow_load(selector, &high_value);
+    if (low.value < high.value)
+        return high_load && !low.modifiers ? fill_half(selector, high_value, high_load, true, low) : (Operand){0};
+    if (!low_load || (!high_load && !high.modifiers))
+        return (Operand){0};
+    if (high_load)
+        fill_half(selector, high_value, high_load, true, (Operand){0});
+    high.modifiers = 0;
+    return fill_half(selector, low_value, low_load, false, high);
 }

@@ -68,8 +68,7 @@ Operand half_source(Selector *selector, Value value)
     return is_constant(half) ? constant_operand((uint16_t)(half.value >> (half.modifiers ? 16 : 0))) : half;
 }
 
-/* One shift serves all the users of a half, so it is absorbed only where that is free or there is one user. */
-static bool should_select_half(const Selector *selector, const Instruction *instruction)
+static bool can_select_half(const Selector *selector, const Instruction *instruction)
 {
     const Form *form = form_of(selector->target, instruction->opcode);
     return form->properties & (FORM_OP_SEL | FORM_SDWA) ||
@@ -81,7 +80,7 @@ static Operand narrow_source(Selector *selector, Instruction *instruction, Value
     unsigned allowed = place.type == HOLDS_F16 ? place.modifiers : 0;
     Modified half = find_half(selector->function, value, allowed | MODIFIER_SELECT_HIGH);
     if (half.modifiers & MODIFIER_SELECT_HIGH &&
-        (!should_select_half(selector, instruction) || is_scalar(selector, half.value)))
+        (!can_select_half(selector, instruction) || is_scalar(selector, half.value)))
         half = find_half(selector->function, value, allowed);
     return with_modifiers(selector, instruction, half);
 }

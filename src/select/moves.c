@@ -29,11 +29,11 @@ static bool is_computed_f16(const Function *function, Value value)
            (node->operation < IR_MINNUM || node->operation > IR_MAXIMUM);
 }
 
-static Value sole_source(const Function *function, Value value)
+static bool is_plain_narrowing(Selector *selector, Value value)
 {
-    while (operation_of(function, value) == IR_BITCAST && node_at(function, value)->uses == 1)
-        value = operand(function, value, 0);
-    return value;
+    const Node *node = node_at(selector->function, value);
+    return node->operation == IR_FPTRUNC && node->type == TYPE_F16 &&
+           !(node->flags & (CLAMPED | OUTPUT_MODIFIER_BITS)) && !is_scalar(selector, value);
 }
 
 static Operand pack_halves(Selector *selector, Value low_value, Value high_value)
@@ -41,6 +41,13 @@ static Operand pack_halves(Selector *selector, Value low_value, Value high_value
     static const uint16_t scalar_packs[2][2] = {{S_PACK_LL_B32_B16, S_PACK_LH_B32_B16},
                                                 {S_PACK_HL_B32_B16, S_PACK_HH_B32_B16}};
     const Target *target = selector->target;
+    if (has_opcode(target, V_CVT_PK_F16_F32) && is_plain_narrowing(selector, low_value) &&
+        is_plain_narrowing(selector, high_value)) {
+        Instruction conversion = {.opcode = V_CVT_PK_F16_F32};
+        add_source(selector, &conversion, input_of(selector, low_value, 0));
+        add_source(selector, &conversion, input_of(selector, high_value, 0));
+        return emit_with_results(selector, &conversion);
+    }
     Operand low = half_source(selector, low_value), high = half_source(selector, high_value);
     Operand a = whole_register(low), b = whole_register(high);
     if (is_undefined(part(selector, high_value, 0)))
@@ -49,10 +56,7 @@ static Operand pack_halves(Selector *selector, Value low_value, Value high_value
         return is_high(high) ? b : isolate(selector, high, true);
     if (is_same_operand(a, b) && !is_high(low) && is_high(high))
         return a;
-    Operand loaded =
-        is_high(low) ? (Operand){0} : load_into_half(selector, sole_source(selector->function, high_value), true, a);
-    if (!loaded.kind && is_high(high))
-        loaded = load_into_half(selector, sole_source(selector->function, low_value), false, b);
+    Operand loaded = load_into_halves(selector, low_value, high_value, low, high);
     if (loaded.kind)
         return loaded;
     bool is_vector = is_vector_register(a) || is_vector_register(b);

@@ -70,7 +70,6 @@ static void set_buffer_address(Selector *selector, Instruction *access, Value ca
     access->sources[SOURCE_RESOURCE] = first_lane(selector, lettered(selector, call, 'r'));
 }
 
-/* Also emits what a volatile access needs before it. */
 static void emit_with_policy(Selector *selector, Instruction *access, Value call)
 {
     uint32_t policy = constant_argument(selector, lettered(selector, call, 'P'));

@@ -172,11 +172,10 @@ Operand mask_of(Selector *selector, Value condition);
 
 /* Removes inversions from the condition, and tells whether there was an odd number. */
 bool strip_inversions(const Selector *selector, Value *condition);
-bool is_scalar_condition(const Selector *selector, Value condition);
 
 /* For a uniform condition. Returns true if SCC then holds its inverse. */
 bool set_scc(Selector *selector, Value condition);
-bool has_scalar_comparison(const Target *target, const Node *node, Type compared);
+
 void select_comparison(Selector *selector, Value value);
 void select_mask_logic(Selector *selector, Value value);
 void select_choice(Selector *selector, Value value);
@@ -235,8 +234,8 @@ Operand exchange_data(Selector *selector, Value new_value, Value expected);
 
 /* Gives a vector memory instruction a result of so many registers, if that is not 0. */
 Operand add_result(Selector *selector, Instruction *access, unsigned size);
-/* Makes a load fill one half of the register that holds the other. None if it cannot. */
-Operand load_into_half(Selector *selector, Value load, bool is_high, Operand other_half);
+/* Makes the later of two halves, if it is loaded, land beside the other. None if it cannot. */
+Operand load_into_halves(Selector *selector, Value low_value, Value high_value, Operand low, Operand high);
 void select_access(Selector *selector, Value value);
 void set_m0(Selector *selector, Operand value);
 void restore_m0(Selector *selector);

@@ -80,7 +80,7 @@ static void select_dpp(Selector *selector, Value value, Value old, unsigned firs
     define_parts(selector, value, parts, size);
 }
 
-/* Both registers are read and written. The form with two results becomes the real one when the frame is built. */
+/* Both registers are read and written, and only inline assembly can tie two results. */
 static void select_lane_swap(Selector *selector, Value value, Opcode opcode)
 {
     require_instruction(selector, value, opcode);

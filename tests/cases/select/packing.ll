@@ -45,3 +45,19 @@ define amdgpu_kernel void @load_into_halves(ptr addrspace(1) %out, ptr addrspace
   store <2 x half> %pair, ptr addrspace(1) %place
   ret void
 }
+
+; has gfx900 gfx1100: _d16_hi
+; lacks gfx942: _d16
+; run: out(i16, [x for i in range(4) for x in (i, i + 8)]), data(i16, range(12)), block=4
+define amdgpu_kernel void @high_half_first(ptr addrspace(1) %out, ptr addrspace(1) %in) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %near = getelementptr i16, ptr addrspace(1) %in, i32 %id
+  %far = getelementptr i16, ptr addrspace(1) %near, i64 8
+  %high = load half, ptr addrspace(1) %far
+  %low = load half, ptr addrspace(1) %near
+  %first = insertelement <2 x half> poison, half %low, i32 0
+  %pair = insertelement <2 x half> %first, half %high, i32 1
+  %place = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store <2 x half> %pair, ptr addrspace(1) %place
+  ret void
+}
