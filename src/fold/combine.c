@@ -220,12 +220,7 @@ static void reshape_value(Combiner *combiner, Value value, unsigned depth)
 /* The halves of a value are numbered too, so that splitting its users makes no second node for one. */
 static inline bool needs_simplifying(const Function *function, Node *node)
 {
-    if (node->operation == IR_EXTRACT)
-        return true;
-    for (uint32_t i = 0; i < MINIMUM(node->operand_count, FEW_OPERANDS); i++)
-        if (operation_of(function, operand_slots(node)[i]) == IR_FORWARD)
-            return node->operation != IR_PHI;
-    return false;
+    return node->operation == IR_EXTRACT || (node->operation != IR_PHI && has_replaced_operand(function, node));
 }
 
 static void reshape_block(Combiner *combiner, BlockId block)

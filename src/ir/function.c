@@ -197,6 +197,7 @@ void set_operand(Function *function, Value user, unsigned index, Value value)
     node_at(function, operand(function, user, index))->uses--;
     node_at(function, value)->uses++;
     operand_slots(node_at(function, user))[index] = value;
+    node_at(function, user)->is_simplified = false;
 }
 
 void append_operand(Function *function, Value user, Value value)
@@ -230,6 +231,7 @@ void rewrite_node(Function *function, Value value, NodeHead head, const Value *o
     Node *node = node_at(function, value), changed = *node;
     changed.operation = head.operation;
     changed.flags = head.flags;
+    changed.is_simplified = false;
     changed.type = head.type;
     changed.immediate = head.immediate;
     changed.is_divergent |= is_divergent_given(&changed, attach_operands(function, &changed, operands, count));

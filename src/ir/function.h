@@ -25,8 +25,9 @@ typedef struct {
     union {
         struct {
             Value few_operands[FEW_OPERANDS];
-            uint32_t operand_count : 31;
-            uint32_t is_divergent : 1; /* may differ between lanes; see flow/uniformity.h */
+            uint32_t operand_count : 30;
+            uint32_t is_simplified : 1; /* the rules have seen it with the operands in its slots */
+            uint32_t is_divergent : 1;  /* may differ between lanes; see flow/uniformity.h */
         };
         Value *many_operands;
         uint64_t bits;

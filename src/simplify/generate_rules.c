@@ -300,10 +300,20 @@ static char *build_term(Writer *writer, const Term *term, const char *expected_t
     }
 }
 
+/* Few nodes get as far as such a rule's function, so it is kept small and apart from the code that all of them meet. */
+static bool is_selective(const Term *pattern)
+{
+    for (int i = 0; i < pattern->count; i++)
+        if (pattern->operands[i]->kind == TERM_OPERATION)
+            return true;
+    return false;
+}
+
 static void write_rule(Writer writer, int index)
 {
     const Rule *rule = writer.rule = &writer.set->rules[index];
-    printf("/* %s: %s */\nstatic Value %s_rule_%d(Match *match)\n{\n", rule->place, rule->text, writer.name, index);
+    printf("/* %s: %s */\nstatic %sValue %s_rule_%d(Match *match)\n{\n", rule->place, rule->text,
+           is_selective(rule->pattern) ? "__attribute__((cold, noinline)) " : "", writer.name, index);
     printf("    Function *function = match->function;\n    const Value root = match->root;\n    do {\n");
     match_term(&writer, rule->pattern, "root");
     require_opcodes(rule->result);

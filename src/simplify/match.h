@@ -56,7 +56,7 @@ static inline bool match_operation(const Function *function, Value value, unsign
 }
 
 /* A scalar, or a pair of equal lanes. */
-static inline bool match_constant(const Function *function, Value value, uint64_t *lane)
+static inline __attribute__((always_inline)) bool match_constant(const Function *function, Value value, uint64_t *lane)
 {
     const Node *node = node_at(function, value);
     *lane = node->bits;
@@ -87,17 +87,9 @@ static inline Type shift_amount_type(Type shifted)
     return vector_lanes(shifted) ? shifted : TYPE_I32;
 }
 
-static inline void note_obstacle(Match *match, const char *fold, const char *obstacle)
-{
-    if (UNLIKELY(match->function->explanation) && !match->obstacle)
-        match->blocked_fold = fold, match->obstacle = obstacle;
-}
+void note_obstacle(Match *match, const char *fold, const char *obstacle);
 
-static inline void note_fold(const Match *match, const char *fold)
-{
-    if (UNLIKELY(match->function->explanation))
-        explain(match->function, match->simplifier->builder.location, fold, NULL);
-}
+void note_fold(const Match *match, const char *fold);
 
 static inline bool rule_is_near(const Match *match, Value value)
 {

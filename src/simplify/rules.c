@@ -36,6 +36,21 @@ bool rule_compares(const Match *match, unsigned predicate, uint64_t a, uint64_t 
 {
     uint64_t holds;
     const Literal operands[] = {{TYPE_I32, (uint32_t)a}, {TYPE_I32, (uint32_t)b}};
-    evaluate(&match->function->attributes->float_mode, (NodeHead){IR_ICMP, 0, TYPE_I1, {predicate}}, operands, 2, &holds);
+    evaluate(&match->function->attributes->float_mode, (NodeHead){IR_ICMP, 0, TYPE_I1, {predicate}}, operands, 2,
+             &holds);
     return holds;
+}
+
+void note_obstacle(Match *match, const char *fold, const char *obstacle)
+{
+    if (!match->function->explanation || match->obstacle)
+        return;
+    match->blocked_fold = fold;
+    match->obstacle = obstacle;
+}
+
+void note_fold(const Match *match, const char *fold)
+{
+    if (match->function->explanation)
+        explain(match->function, match->simplifier->builder.location, fold, NULL);
 }

@@ -96,8 +96,28 @@ static bool is_available(const Function *function, Value value, BlockId block)
     return true;
 }
 
+/* The value then keeps only the flags that hold for both. */
+static inline bool can_reuse(Simplifier *simplifier, Value value, unsigned flags)
+{
+    Function *function = simplifier->builder.function;
+    if (!value || !simplifier->state->reuses_values || !is_available(function, value, simplifier->builder.block))
+        return false;
+    node_at(function, value)->flags &= flags;
+    return true;
+}
+
+static inline void enter_value(Simplifier *simplifier, NumberedValue *entry, uint32_t hash, Value value)
+{
+    *entry = (NumberedValue){hash, value};
+    if (UNLIKELY(++simplifier->state->count * 3 > simplifier->state->capacity * 2))
+        grow_table(simplifier);
+}
+
 static Value fold_constants(Function *function, NodeHead head, const Value *operands, uint32_t count)
 {
+    /* A SECOND_RESULT may need the node. */
+    if (head.operation >= IR_FIRST_MACHINE && describe(head.operation - IR_FIRST_MACHINE)->definition_count > 1)
+        return 0;
     Literal literals[FEW_OPERANDS];
     for (uint32_t i = 0; i < count; i++) {
         literals[i].type = type_of(function, operands[i]);
@@ -159,10 +179,8 @@ static inline Value simplify(Simplifier *simplifier, NodeHead head, Value *opera
 
     uint32_t hash = hash_node(head, operands, count), entries = state->count;
     NumberedValue *entry = find_entry(simplifier, hash, head, operands, count);
-    if (entry->value && state->reuses_values && is_available(function, entry->value, simplifier->builder.block)) {
-        node_at(function, entry->value)->flags &= head.flags;
+    if (entry->value != existing && can_reuse(simplifier, entry->value, head.flags))
         return entry->value;
-    }
 
     Value value = existing ? existing : build_node(&simplifier->builder, head, operands, count);
     if ((result = apply_rules(simplifier, value))) {
@@ -170,13 +188,28 @@ static inline Value simplify(Simplifier *simplifier, NodeHead head, Value *opera
             remove_value(function, value);
         return result;
     }
+    node_at(function, value)->is_simplified = true;
     if (!state->reuses_values)
         return value;
     if (UNLIKELY(state->count != entries))
         entry = find_entry(simplifier, hash, head, operands, count);
-    *entry = (NumberedValue){hash, value};
-    if (UNLIKELY(++state->count * 3 > state->capacity * 2))
-        grow_table(simplifier);
+    enter_value(simplifier, entry, hash, value);
+    return value;
+}
+
+/* Only numbers a node of few operands that the rules have seen. */
+static Value number_value(Simplifier *simplifier, Value value)
+{
+    Function *function = simplifier->builder.function;
+    const Node *node = node_at(function, value);
+    uint32_t count = node->operand_count;
+    Value operands[FEW_OPERANDS] = {node->few_operands[0], count > 1 ? node->few_operands[1] : 0,
+                                    count > 2 ? node->few_operands[2] : 0};
+    uint32_t hash = hash_node(head_of(node), operands, count);
+    NumberedValue *entry = find_entry(simplifier, hash, head_of(node), operands, count);
+    if (entry->value != value && can_reuse(simplifier, entry->value, node->flags))
+        return entry->value;
+    enter_value(simplifier, entry, hash, value);
     return value;
 }
 
@@ -200,6 +233,9 @@ static Value simplify_copy(Simplifier *simplifier, NodeHead head, const Value *o
         for (uint32_t i = 0; i < count; i++)
             resolved[i] = resolve(function, operands[i]);
     }
+    if (existing)
+        memcpy(operand_slots(node_at(function, existing)), resolved,
+               count > FEW_OPERANDS ? count * sizeof *resolved : sizeof few);
     return simplify(simplifier, head, resolved, count, existing);
 }
 
@@ -229,7 +265,9 @@ Value simplify_value(Simplifier *simplifier, Value value)
     Node *node = node_at(function, value);
     simplifier->builder = builder_before(function, value);
     Value result = value;
-    if (is_pure(head_of(node), node->operand_count))
+    if (node->is_simplified && node->operand_count <= FEW_OPERANDS && !has_replaced_operand(function, node))
+        result = number_value(simplifier, value);
+    else if (is_pure(head_of(node), node->operand_count))
         result = simplify_copy(simplifier, head_of(node), operand_slots(node), node->operand_count, value);
     else if (node->operation == IR_PHI)
         result = simplify_phi(function, value);
