@@ -7,6 +7,7 @@
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/sysinfo.h>
 
 static const char usage[] =
     "usage: gcnc-sim CODE.hsaco KERNEL --groups X[,Y,Z] --block X[,Y,Z] [OPTION]... [ARGUMENT]...\n"
@@ -28,6 +29,7 @@ static const char usage[] =
     "  --no-check[=LIST]  skip all checks, or some of wait, hazard, uninitialised,\n"
     "                     uninitialised-store and race\n"
     "  --limit COUNT      give up after so many instructions (1000000000)\n"
+    "  --threads COUNT    the most to use, which changes no result (one for each processor)\n"
     "  --help, --version  print this, or the version\n"
     "\n"
     "Exit status: 0 if it ran, 1 if it faulted or broke a rule, 2 if it could not be launched.\n";
@@ -178,19 +180,16 @@ static LaunchArgument parse_argument(Command *command, char *text)
 
 static void parse_options(Command *command, int count, char **words)
 {
-    static const struct option options[] = {{"groups", required_argument, NULL, 'g'},
-                                            {"block", required_argument, NULL, 'b'},
-                                            {"lds", required_argument, NULL, 'l'},
-                                            {"stack", required_argument, NULL, 'k'},
-                                            {"stats", required_argument, NULL, 's'},
-                                            {"trace", optional_argument, NULL, 't'},
-                                            {"no-check", optional_argument, NULL, 'n'},
-                                            {"limit", required_argument, NULL, 'm'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {"version", no_argument, NULL, 'v'},
-                                            {0}};
+    static const struct option options[] = {
+        {"groups", required_argument, NULL, 'g'},   {"block", required_argument, NULL, 'b'},
+        {"lds", required_argument, NULL, 'l'},      {"stack", required_argument, NULL, 'k'},
+        {"stats", required_argument, NULL, 's'},    {"trace", optional_argument, NULL, 't'},
+        {"no-check", optional_argument, NULL, 'n'}, {"limit", required_argument, NULL, 'm'},
+        {"threads", required_argument, NULL, 'j'},  {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},        {0}};
     Launch *launch = &command->launch;
     uint32_t block_dimensions = 0;
+    launch->threads = (uint32_t)get_nprocs();
     for (int option; (option = getopt_long(count, words, "", options, NULL)) != -1;) {
         const char *value = optarg;
         switch (option) {
@@ -198,6 +197,7 @@ static void parse_options(Command *command, int count, char **words)
         case 'b': block_dimensions = parse_sizes(command, value, launch->block); break;
         case 'l': launch->dynamic_lds_bytes = (uint32_t)parse_count(command, &value, "", UINT32_MAX); break;
         case 'k': launch->stack_bytes = (uint32_t)parse_count(command, &value, "", UINT32_MAX); break;
+        case 'j': launch->threads = (uint32_t)parse_count(command, &value, "", UINT32_MAX); break;
         case 'm': launch->instruction_limit = parse_count(command, &value, "", UINT64_MAX); break;
         case 'n': launch->skipped_checks |= parse_checks(command, optarg); break;
         case 's': command->statistics_path = value, launch->counts_cycles = true; break;

@@ -296,6 +296,7 @@ static void execute_atomic(Wave *wave, const Step *step)
 {
     Staging staging = {0};
     Addresses addresses;
+    wave->machine->depends_on_order |= step->meaning->unit != UNIT_LDS;
     uint64_t lanes = locate(wave, step, &addresses);
     stage_data(wave, step, &staging);
     FOR_EACH_BIT (lane, lanes) {

@@ -283,6 +283,8 @@ static void open_global_window(const Wave *wave, const Addresses *addresses, uin
         end = limit - first <= UINT64_MAX / 2 ? MINIMUM(end, limit - first) : 0;
     window->bytes = region->bytes;
     place_window(addresses, first, end, size, window);
+    FOR_EACH_BIT (lane, region->footprints[stores] ? window->lanes : 0)
+        leave_footprint(region, stores, window->offsets[lane], size);
 }
 
 static void open_scratch_window(Wave *wave, const Addresses *addresses, unsigned size, Window *window)

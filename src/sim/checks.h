@@ -62,5 +62,6 @@ void time_memory_addresses(Wave *wave, const uint64_t *addresses, uint64_t lanes
 void time_barrier_signal(Wave *wave);
 void time_barrier_completion(Machine *machine);
 void time_barrier_release(Wave *wave);
-void time_work_group(Machine *machine); /* after it ended */
+void time_work_group(Machine *machine);                  /* after it ended */
+void add_timing(Machine *machine, const Machine *other); /* which ran more of the same grid */
 uint64_t total_cycles(const Machine *machine);

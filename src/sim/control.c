@@ -251,6 +251,7 @@ static void stop_indexing(Wave *wave, const Step *step)
 /* Every clock counts the launch's instructions, so that runs repeat. */
 static void read_clock(Wave *wave, const Step *step)
 {
+    wave->machine->depends_on_order = true;
     define(wave, step, wave->machine->statistics.instructions);
 }
 

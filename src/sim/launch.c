@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 enum { MOST_WORK_ITEMS = 1024, DEFAULT_STACK_BYTES = 16384, LARGEST_ARGUMENTS = 1 << 24 };
-enum { QUEUE_BYTES = 256, QUEUE_APERTURES = 0x40 };
+enum { DEFAULT_INSTRUCTION_LIMIT = 1000000000, QUEUE_BYTES = 256, QUEUE_APERTURES = 0x40 };
 
 enum {
     WANTS_SCRATCH_RESOURCE = 1 << 0,
@@ -262,6 +262,8 @@ void prepare_launch(Machine *machine)
     machine->checks = CHECK_ALL & ~machine->launch->skipped_checks;
     if (!(machine->checks & CHECK_UNINITIALISED))
         machine->checks &= ~(uint32_t)CHECK_UNINITIALISED_STORES;
+    machine->instruction_limit =
+        machine->launch->instruction_limit ? machine->launch->instruction_limit : DEFAULT_INSTRUCTION_LIMIT;
     machine->kernel = find_loaded_kernel(machine->arena, machine->object, string_of(machine->launch->kernel));
     choose_target(machine);
     choose_grid(machine);

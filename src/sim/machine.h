@@ -1,7 +1,7 @@
 /* The state of a launch, shared by all parts of the simulator.
  *
- * Work-groups run one after another, and the waves of a group take turns. An instruction is decoded once into a Step,
- * and runs to completion for the whole wave at once. The checks then add what such a machine would not notice. */
+ * Work-groups run as if one after another, and the waves of a group take turns. An instruction is decoded once into a
+ * Step, and runs to completion for the whole wave at once. The checks then add what such a machine would not notice. */
 #pragma once
 
 #include "isa/codec.h"
@@ -155,6 +155,7 @@ typedef struct {
     uint8_t *bytes;
     uint64_t address, size;
     ImageRange writable;
+    uint64_t *footprints[2]; /* on a thread, a bit for each byte that was read, and one for each that was written */
 } Region;
 
 /* What the descriptor grants. */
@@ -184,7 +185,10 @@ struct Machine {
     uint64_t barriers_completed;
     struct Races *races;
     struct Timing *timing;
-    IntegerMap warned;
+    IntegerMap warned; /* by offset in the image */
+    IndexVector warned_offsets;
+    uint64_t instruction_limit;
+    bool depends_on_order; /* of work-groups: it has read a clock, or used an atomic outside LDS */
     LaunchStatistics statistics;
 };
 
@@ -279,8 +283,11 @@ void bind_step(Machine *machine, Step *step); /* to its opcode's executor, as if
 /* encodings.c: binds a step with DPP, SDWA or a second half */
 void bind_extended_step(Wave *wave, Step *step);
 
-/* run.c */
+/* grid.c */
 void run_grid(Machine *machine);
+
+/* run.c */
+void run_work_group(Machine *machine);
 void signal_barrier(Wave *wave);
 void wait_at_barrier(Wave *wave);
 

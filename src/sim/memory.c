@@ -80,7 +80,7 @@ static void transfer_scratch_backing(const Transfer *transfer, uint64_t address)
     if (UNLIKELY(offset > wave->scratch.size || offset + transfer->size > wave->scratch.size))
         fault(wave, transfer->lane, NULL,
               "%s at offset %" PRId64 " in scratch, of which a work-item has %u bytes [bounds]", verb_of(transfer),
-              (int64_t)offset >> trailing_zeros(4 * wave->lanes) << 2 | (int64_t)(offset & 3),
+              ((int64_t)offset >> trailing_zeros(4 * wave->lanes)) * 4 + (int64_t)(offset & 3),
               wave->scratch.size / wave->lanes);
     transfer_private(transfer, &wave->scratch, offset);
 }
@@ -148,6 +148,8 @@ static void transfer_outside_region(const Transfer *transfer, uint64_t address)
               "%s %u bytes at offset %" PRId64 " of %s, which has %" PRIu64 " [bounds]", verb_of(transfer),
               transfer->size, (int64_t)offset, describe_slot(machine, slot), region->size);
     poison_bytes(transfer->bytes, transfer->twin, transfer->size);
+    leave_footprint(region, false, MINIMUM(offset, region->size),
+                    (unsigned)(region->size - MINIMUM(offset, region->size)));
     for (uint64_t i = offset; i < region->size; i++)
         transfer->bytes[i - offset] = transfer->twin[i - offset] = region->bytes[i];
 }
@@ -159,7 +161,10 @@ void transfer_global(const Transfer *transfer, uint64_t address)
     uint64_t offset = address - region->address;
     if (UNLIKELY(offset >= region->size || offset + transfer->size > region->size)) {
         transfer_outside_region(transfer, address);
-    } else if (!is_store(transfer)) {
+        return;
+    }
+    leave_footprint(region, is_store(transfer), offset, transfer->size);
+    if (!is_store(transfer)) {
         copy_bytes(transfer->bytes, region->bytes + offset, transfer->size);
         copy_bytes(transfer->twin, region->bytes + offset, transfer->size);
     } else {

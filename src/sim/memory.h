@@ -60,6 +60,16 @@ static inline const Region *region_at(const Machine *machine, uint64_t address)
     return &machine->regions[address >> SLOT_SHIFT < machine->region_count ? address >> SLOT_SHIFT : SLOT_NULL];
 }
 
+/* For up to 64 bytes. */
+static inline void leave_footprint(const Region *region, bool stores, uint64_t offset, unsigned size)
+{
+    uint64_t *words = region->footprints[stores];
+    if (words) {
+        words[offset / 64] |= low_mask(size) << offset % 64;
+        words[offset / 64 + 1] |= low_mask(size) >> 1 >> (63 - offset % 64);
+    }
+}
+
 bool has_own_scratch_base(const Wave *wave);
 
 /* Each faults outside the memory that the wave may use. */

@@ -74,6 +74,7 @@ void warn_of_erratum(const Wave *wave, const Step *earlier, const char *text)
     if (*seen)
         return;
     *seen = 1;
+    VECTOR_PUSH(machine->arena, &machine->warned_offsets, (uint32_t)wave->step->offset);
     char line[256];
     snprintf(line, sizeof line, "%s [erratum]", text);
     if (machine->statistics.warnings++ < MOST_SHOWN)

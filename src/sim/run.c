@@ -1,10 +1,9 @@
-/* The main loop: work-groups in order, and within one, each wave until it blocks or its turn is over. */
+/* The main loop: within a work-group, each wave runs until it blocks or its turn is over. */
 #include "sim/checks.h"
 #include <inttypes.h>
 
 /* A turn is short, so that a wave that spins on another's flag soon lets it run. */
 enum { TURN_LENGTH = 2048 };
-#define DEFAULT_INSTRUCTION_LIMIT UINT64_C(1000000000)
 
 /* The bits of MODE, and above them M0, on which the numbers of an instruction's registers depend. */
 static inline uint64_t indexing_of(const Wave *wave, uint32_t mode_mask, const Step *known)
@@ -60,7 +59,7 @@ static void take_turn(Wave *wave)
                                                                    : 0;
     bool is_traced = launch->trace && machine->statistics.waves + wave->index == launch->traced_wave;
     bool is_watched = machine->checks || machine->timing || is_traced;
-    uint64_t limit = launch->instruction_limit ? launch->instruction_limit : DEFAULT_INSTRUCTION_LIMIT;
+    uint64_t limit = machine->instruction_limit;
     if (machine->statistics.instructions >= limit)
         fault(wave, NO_LANE, NULL, "the launch has not ended after %" PRIu64 " instructions [limit]", limit);
     uint64_t turn_end = MINIMUM(machine->statistics.instructions + TURN_LENGTH, limit);
@@ -118,7 +117,7 @@ static Wave *first_wave_in(Machine *machine, WaveState state)
     return NULL;
 }
 
-static void run_work_group(Machine *machine)
+void run_work_group(Machine *machine)
 {
     start_work_group(machine);
     while (first_wave_in(machine, WAVE_RUNNING)) {
@@ -132,14 +131,4 @@ static void run_work_group(Machine *machine)
         fault(stuck, NO_LANE, NULL, "waits for a barrier that not every wave will signal [deadlock]");
     machine->statistics.waves += machine->wave_count;
     time_work_group(machine);
-}
-
-void run_grid(Machine *machine)
-{
-    uint32_t *group = machine->group;
-    for (group[2] = 0; group[2] < machine->groups[2]; group[2]++)
-        for (group[1] = 0; group[1] < machine->groups[1]; group[1]++)
-            for (group[0] = 0; group[0] < machine->groups[0]; group[0]++)
-                run_work_group(machine);
-    machine->statistics.cycles = total_cycles(machine);
 }

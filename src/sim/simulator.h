@@ -43,6 +43,7 @@ typedef struct {
     uint32_t stack_bytes; /* for each work-item of a kernel with a dynamic stack */
     uint32_t skipped_checks;
     uint64_t instruction_limit;
+    uint32_t threads; /* the most to use; results do not depend on it */
     bool counts_cycles;
     FILE *trace;          /* gets each instruction of one wave, with the values that it wrote */
     uint64_t traced_wave; /* counted over the whole grid */

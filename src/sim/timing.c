@@ -354,6 +354,16 @@ void time_work_group(Machine *machine)
     machine->timing->groups++;
 }
 
+void add_timing(Machine *machine, const Machine *other)
+{
+    if (!machine->timing)
+        return;
+    machine->timing->groups += other->timing->groups;
+    machine->timing->latency += other->timing->latency;
+    for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
+        machine->timing->demand[pipe] += other->timing->demand[pipe];
+}
+
 static uint64_t resident_groups(const Machine *machine)
 {
     const Target *target = &machine->target;
