@@ -400,4 +400,5 @@ void lower_function(Function *function)
     for (BlockId block = ENTRY_BLOCK; block < function->blocks.count; block++)
         lower_block(&pass, notes, block);
     (pass.has_split_phis ? remove_dead_code : remove_unused_values)(function);
+    function->first_unsimplified = function->nodes.count;
 }

@@ -3,7 +3,10 @@
  * An instruction may be missing, or may not work on memory that is fine-grained or across PCIe, which has only add,
  * exchange and compare-exchange. Such operations become compare-exchange loops on the word that holds the value.
  * Private memory belongs to one lane, so plain accesses do there. */
+#include "opt/atomics.h"
+
 #include "ir/layout.h"
+#include "lower/lower.h"
 #include "opt/build.h"
 #include "opt/opt.h"
 
@@ -314,17 +317,29 @@ static void prefer_addition(Function *function, Value atomic)
         node->access.variant = ATOMIC_ADD;
 }
 
-static void expand_atomic(Function *function, Value atomic)
+bool needs_expansion(const Function *function, Value atomic)
 {
-    prefer_addition(function, atomic);
     Update update = update_of(function, atomic);
-    if (update.head.access.space != SPACE_PRIVATE && !needs_private_test(update) &&
-        is_single_instruction(function, update))
-        return;
+    return update.head.access.space == SPACE_PRIVATE || needs_private_test(update) ||
+           !is_single_instruction(function, update);
+}
+
+void expand_atomic(Function *function, Value atomic)
+{
     Builder builder = open_before(function, atomic);
-    Value old = update_wherever(&builder, update);
+    Value old = update_wherever(&builder, update_of(function, atomic));
     close_before(&builder, atomic);
     replace_value(function, atomic, old);
+}
+
+bool may_be_combined(const Function *function, Value atomic)
+{
+    const Node *node = node_at(function, atomic);
+    MemoryAccess access = node->access;
+    return node->operation == IR_ATOMIC && (access.space == SPACE_GLOBAL || access.space == SPACE_LDS) &&
+           !access.is_volatile && (node->type == TYPE_I32 || node->type == TYPE_I64) && access.variant <= ATOMIC_UMIN &&
+           simple_operations[access.variant] &&
+           is_legal_operation(function->target, simple_operations[access.variant], node->type);
 }
 
 void expand_atomics(Function *function)
@@ -334,7 +349,12 @@ void expand_atomics(Function *function)
     /* Later ones come first, so that splitting a block moves each value once. */
     for (Value value = function->nodes.count - 1; value; value--) {
         const Node *node = node_at(function, value);
-        if ((node->operation == IR_ATOMIC || node->operation == IR_COMPARE_EXCHANGE) && node->block)
+        if ((node->operation != IR_ATOMIC && node->operation != IR_COMPARE_EXCHANGE) || !node->block)
+            continue;
+        prefer_addition(function, value);
+        /* Lanes that contend for one word would take turns in the loop, so that waits until they may be combined. */
+        bool waits = may_be_combined(function, value) && !node_at(function, operand(function, value, 0))->is_divergent;
+        if (needs_expansion(function, value) && !waits)
             expand_atomic(function, value);
     }
     if (!function->is_ordered)

@@ -86,6 +86,3 @@ Value build_intrinsic(Builder *builder, Intrinsic intrinsic, Type type, const Va
 
 /* Legal form. Tidies a graph that has changed, and finds its uniformity again. */
 void reanalyse(Function *function);
-
-/* The one operation that does an atomic's arithmetic, or 0. */
-Operation arithmetic_of_atomic(AtomicOperation atomic);

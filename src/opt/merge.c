@@ -77,11 +77,15 @@ static bool is_same_memory(const Access *a, const Access *b)
            a->address.offset == b->address.offset && a->size == b->size;
 }
 
-/* Buffers and images lie in global memory. Whatever else has effects may touch anything. */
+/* Buffers and images lie in global memory, and an access that orders no others touches only its own. Whatever else has
+ * effects may touch anything. */
 static Access describe_obstacle(const Node *node)
 {
     Access obstacle = {.writes = has_effects(node)};
-    if (node->operation == IR_INTRINSIC) {
+    if (is_access(node->operation) && node->access.ordering <= ORDER_MONOTONIC) {
+        obstacle.access.space = node->access.space;
+        obstacle.alias_class = node->alias_class;
+    } else if (node->operation == IR_INTRINSIC) {
         const IntrinsicForm *form = &intrinsic_forms[node->immediate];
         if (form->class == CLASS_IMAGE || (form->class == CLASS_BUFFER && !strchr(form->arguments, 'l')))
             obstacle.access.space = SPACE_GLOBAL;

@@ -26,7 +26,8 @@ void infer_address_spaces(Function *function);
 /* Gives accesses their alias classes, and marks the loads that no store can reach. */
 void classify_accesses(Function *function);
 
-/* Afterwards the target has one instruction for each ATOMIC and COMPARE_EXCHANGE, and none is private. */
+/* Afterwards the target has one instruction for each ATOMIC and COMPARE_EXCHANGE, and none is private; but for those
+ * that combine_atomics() expands. */
 void expand_atomics(Function *function);
 
 /* The ADDRESS of an LDS variable becomes a CONSTANT, and an ALLOCA of fixed size in the entry a STACK_SLOT; both are
@@ -41,7 +42,7 @@ void flatten_branches(Function *function);
 /* 64-bit arithmetic whose high half is unused becomes 32-bit, and loads lose their unused ends. */
 void narrow_values(Function *function);
 
-/* One lane does an atomic for the whole wave, where the address and the operand are uniform. */
+/* One lane does an atomic for the whole wave, where the address is uniform. */
 void combine_atomics(Function *function);
 
 /* Each address becomes a base, shared with its neighbours, plus a constant that fits the instruction. Where it can be,

@@ -88,3 +88,43 @@ draw:
 done:
   ret void
 }
+
+; Each of these is a loop on most targets, which one lane runs.
+; let: bits = lambda count: (1 << count) - 1
+; run: inout(i64, [0], [bits(64) - bits(5)]), out(i64, [None] * 5 + [1] * 59), block=64
+define amdgpu_kernel void @one_loop_for_the_wave(ptr addrspace(1) %word, ptr addrspace(1) %out) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %takes_part = icmp uge i32 %id, 5
+  br i1 %takes_part, label %set, label %done
+set:
+  %wide = zext i32 %id to i64
+  %bit = shl i64 1, %wide
+  %old = atomicrmw or ptr addrspace(1) %word, i64 %bit monotonic
+  %own = and i64 %old, %bit
+  %before = lshr i64 %bit, 1
+  %found = and i64 %old, %before
+  %is_leader = icmp eq i32 %id, 5
+  %is_half = icmp eq i32 %id, 32
+  %starts = or i1 %is_leader, %is_half
+  %follows = icmp ne i64 %found, 0
+  %in_order = or i1 %starts, %follows
+  %flag = zext i1 %in_order to i64
+  %result = add i64 %flag, %own
+  %p = getelementptr i64, ptr addrspace(1) %out, i32 %id
+  store i64 %result, ptr addrspace(1) %p
+  br label %done
+done:
+  ret void
+}
+
+; run: inout(i32, [1000, -70, 5], [1000 - 3 * 64, -9, 5]), i32(3), block=64
+define amdgpu_kernel void @uniform_and_divergent_operands(ptr addrspace(1) %p, i32 %step) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %negative = sub i32 -9, %id
+  %q = getelementptr i32, ptr addrspace(1) %p, i32 1
+  %r = getelementptr i32, ptr addrspace(1) %p, i32 2
+  %1 = atomicrmw sub ptr addrspace(1) %p, i32 %step monotonic
+  %2 = atomicrmw max ptr addrspace(1) %q, i32 %negative monotonic
+  %3 = atomicrmw xor ptr addrspace(1) %r, i32 %step monotonic
+  ret void
+}
