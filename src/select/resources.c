@@ -245,6 +245,8 @@ void select_image_access(Selector *selector, Value value)
     Value data = lettered(selector, value, 'd'), sampler = lettered(selector, value, 'p');
     Instruction access = {.opcode = form->opcode};
     require_instruction(selector, value, form->opcode);
+    if (form->opcode == IMAGE_SAMPLE && selector->function->signature->convention == CONVENTION_PIXEL_SHADER)
+        refuse_intrinsic(selector, value, " with a pixel shader's implicit derivatives");
     set_dimension(selector, &access, intrinsic);
     access.control.image.mask = constant_argument(selector, lettered(selector, value, 'K'));
     access.control.image.data16 = element_bits(source_type(selector, value)) == 16;
