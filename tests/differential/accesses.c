@@ -112,6 +112,45 @@ void make_access(Generator *generator)
     }
 }
 
+/* The same memory for some work-items, through a flat pointer whose space cannot be inferred. */
+static Entry disguise(Generator *generator, Entry pointer)
+{
+    Type flat = pointer_type(SPACE_FLAT);
+    if (pointer.type == flat || address_space(pointer.type) == SPACE_FAT_BUFFER || !has(generator, WITH_FLAT))
+        return pick_pointer(generator);
+    Text cast = DEFINE(generator, flat, "addrspacecast %s %s to ptr", spell(generator, pointer.type), pointer.name);
+    Text other = address_space(pointer.type) == SPACE_GLOBAL
+                     ? DEFINE(generator, flat, "addrspacecast ptr addrspace(3) %s to ptr", make_lds_pad(generator, 3))
+                     : DEFINE(generator, flat, "addrspacecast ptr addrspace(1) %%slab to ptr");
+    return (Entry){
+        DEFINE(generator, flat, "select i1 %s, ptr %s, ptr %s", pick_variable(generator, TYPE_I1), cast, other), flat,
+        true};
+}
+
+/* Accesses that could be merged or moved past each other, with others between them that may get in the way. */
+void make_neighbours(Generator *generator)
+{
+    Entry pointers[2] = {pick_pointer(generator)};
+    pointers[1] = disguise(generator, pointers[0]);
+    Type type = has(generator, WITH_NARROW) ? ONE_OF(generator, TYPE_I8, TYPE_I16, TYPE_I32)
+                                            : ONE_OF(generator, TYPE_I32, TYPE_I32, TYPE_I64);
+    unsigned first = below(generator, 4), store_percent = ONE_OF(generator, 20, 50, 80);
+    Text spelled = spell(generator, type);
+    for (unsigned count = 3 + below(generator, 6); count; count--) {
+        Entry base = pointers[chance(generator, 30)];
+        unsigned index = first + below(generator, 4), offset = index * type_bits(type) / 8 | 16;
+        Text space = spell(generator, base.type),
+             address = DEFINE_ADDRESS(generator, base.type, "getelementptr inbounds %s, %s %s, i32 %u", spelled, space,
+                                      base.name, index);
+        if (chance(generator, store_percent))
+            add_line(generator, "  store %s %s, %s %s, align %u", spelled, pick(generator, type), space, address,
+                     offset & -offset);
+        else
+            offer(generator, type,
+                  DEFINE(generator, type, "load %s, %s %s, align %u", spelled, space, address, offset & -offset));
+    }
+}
+
 void make_pointer(Generator *generator)
 {
     Entry first = pick_pointer(generator);

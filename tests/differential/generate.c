@@ -299,6 +299,7 @@ static const struct {
     {make_store, 2, 0, 0},
     {make_vector_operation, 12, WITH_VECTORS, 0},
     {make_access, 20, WITH_MEMORY, 0},
+    {make_neighbours, 5, WITH_MEMORY, 0},
     {make_pointer, 4, WITH_MEMORY, 0},
     {make_lane_operation, 8, WITH_LANES, NEEDS_CONVERGENCE},
     {make_shared_access, 8, WITH_SHARING, NEEDS_CONVERGENCE | NEEDS_KERNEL},
@@ -331,17 +332,6 @@ static Text add_parameter(Generator *generator, Text parameters, Type type, unsi
                   offer(generator, type, format(generator, "%%v%u", generator->next_name++)));
 }
 
-static void make_lds_pad(Generator *generator, unsigned number)
-{
-    Text pad = define_as(generator, 'k', "ptr addrspace(3)",
-                         "getelementptr inbounds [%d x i8], ptr addrspace(3) @pads%u, i32 %%item", PAD_BYTES, number);
-    add_line(
-        generator,
-        "  call void @llvm.memcpy(ptr addrspace(3) align 16 %s, ptr addrspace(1) align 16 %%slab, i32 %d, i1 false)",
-        pad, PAD_BYTES);
-    offer(generator, pointer_type(SPACE_LDS), pad);
-}
-
 /* Either all lanes share a resource, or each has its own, which takes a loop over them. */
 static void make_buffer_pad(Generator *generator)
 {
@@ -372,7 +362,7 @@ static void make_pads(Generator *generator)
         if (chance(generator, 60))
             offer(generator, pointer_type(SPACE_PRIVATE), make_private_pad(generator));
         else
-            make_lds_pad(generator, i);
+            offer(generator, pointer_type(SPACE_LDS), make_lds_pad(generator, i));
     }
     if (has(generator, WITH_BUFFERS))
         make_buffer_pad(generator);
@@ -482,7 +472,7 @@ static void make_shared_parts(Generator *generator)
         for (unsigned i = 0; i < 8; i++)
             numbers = format(generator, "%s%si64 %s", numbers, i ? ", " : "", random_constant(generator, TYPE_I64));
         add_line(generator, "@table = internal addrspace(4) constant [8 x i64] [%s]", numbers);
-        for (unsigned i = 0; i < 3; i++)
+        for (unsigned i = 0; i < 4; i++)
             add_line(generator, "@pads%u = internal addrspace(3) global [%d x i8] poison, align 16", i,
                      MOST_ITEMS * PAD_BYTES);
     }

@@ -106,6 +106,7 @@ Text pick(Generator *generator, Type type); /* sometimes a constant */
 Text pick_index(Generator *generator, unsigned limit);
 Entry pick_pointer(Generator *generator);
 Text make_private_pad(Generator *generator);
+Text make_lds_pad(Generator *generator, unsigned number); /* below 4 */
 
 /* The element at an index below 64. Often the way there leads outside the object, or wraps around, and comes back. */
 Text index_into(Generator *generator, Entry base, unsigned stride, Text index);
@@ -131,5 +132,6 @@ void make_lane_operation(Generator *generator);
 /* accesses.c */
 
 void make_access(Generator *generator);
+void make_neighbours(Generator *generator);
 void make_pointer(Generator *generator);
 void make_shared_access(Generator *generator);

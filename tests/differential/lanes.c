@@ -25,8 +25,7 @@ static uint64_t own_operand(const Wave *wave, uint32_t index)
 static Element ballot(const Wave *wave)
 {
     Element result = {0, KNOWN};
-    FOR_EACH_ITEM(lane, wave->active)
-    {
+    FOR_EACH_ITEM (lane, wave->active) {
         Element vote = operand_in_lane(wave, 0, lane);
         result.bits |= vote.bits << lane;
         result.knowledge = MAXIMUM(result.knowledge, vote.knowledge);
@@ -38,8 +37,7 @@ static Element reduce(const Wave *wave, Operation operation)
 {
     Type type = type_of(wave->frame->function, wave->frame->value);
     Element pair[2] = {operand_in_lane(wave, 0, trailing_zeros(wave->active))};
-    FOR_EACH_ITEM(lane, wave->active & (wave->active - 1))
-    {
+    FOR_EACH_ITEM (lane, wave->active & (wave->active - 1)) {
         pair[1] = operand_in_lane(wave, 0, lane);
         pair[0] = evaluate_step(wave->frame, (NodeHead){operation, 0, type, {0}}, type, pair, 2);
     }
@@ -95,8 +93,7 @@ static bool compute(const Wave *wave, Intrinsic intrinsic, Element *result)
 bool run_across_lanes(const Frame *frame)
 {
     uint64_t size = frame->interpreter->setting->target.wave_size;
-    FOR_EACH_ITEM(item, frame->active)
-    {
+    FOR_EACH_ITEM (item, frame->active) {
         uint64_t first = item - item % size;
         Wave wave = {frame, first, item % size, size, frame->active >> first & low_mask((unsigned)size)};
         if (!compute(&wave, node_at(frame->function, frame->value)->immediate,

@@ -130,6 +130,17 @@ Text make_private_pad(Generator *generator)
     return pad;
 }
 
+Text make_lds_pad(Generator *generator, unsigned number)
+{
+    Text pad = define_as(generator, 'k', "ptr addrspace(3)",
+                         "getelementptr inbounds [%d x i8], ptr addrspace(3) @pads%u, i32 %%item", PAD_BYTES, number);
+    add_line(
+        generator,
+        "  call void @llvm.memcpy(ptr addrspace(3) align 16 %s, ptr addrspace(1) align 16 %%slab, i32 %d, i1 false)",
+        pad, PAD_BYTES);
+    return pad;
+}
+
 /* Only private and flat pointers are asked for where the pool may have none. */
 static Text make_pointer_of(Generator *generator, Type type)
 {
