@@ -3,6 +3,7 @@
  * A divergent branch costs several instructions on the exec mask, and a move for each phi; the wave mostly runs both
  * arms anyway. So a short arm moves before the branch, and once both edges lead to the same block, its phis select.
  * In the same way, a second branch that shares a target with the first joins its condition to it. */
+#include "flow/uniformity.h"
 #include "lower/lower.h"
 #include "opt/access.h"
 #include "opt/opt.h"
@@ -189,8 +190,20 @@ static bool flatten_branch(Function *function, BlockId head)
            (flatten_choice(function, head) || join_conditions(function, head, 0) || join_conditions(function, head, 1));
 }
 
+static bool has_constant_branch(const Function *function)
+{
+    FOR_EACH (block, &function->blocks)
+        if (block->successors.count == 2 && operation_of(function, operand(function, block->last, 0)) == IR_CONSTANT)
+            return true;
+    return false;
+}
+
 void flatten_branches(Function *function)
 {
+    if (has_constant_branch(function)) {
+        simplify_graph(function);
+        find_uniformity(function);
+    }
 
     for (BlockId block = function->blocks.count - 1; block >= ENTRY_BLOCK; block--)
         while (flatten_branch(function, block))

@@ -3,6 +3,7 @@
  * A kernel's LDS holds first the variables that its callees use, which have the same address in every kernel; then its
  * own, the most aligned first; and last what the launch adds, where all variables without a size lie. */
 #include "opt/build.h"
+#include "opt/item_lds.h"
 #include "opt/opt.h"
 #include "opt/sort.h"
 #include "opt/symbols.h"
@@ -188,6 +189,23 @@ static KeyedVector lds_addresses_in(Function *function)
     return addresses;
 }
 
+uint32_t own_lds_bytes(Function *function)
+{
+    const Module *module = function->module;
+    bool is_open = may_contain(function, IR_CALL) || function->attributes->least_lds_bytes ||
+                   (module->plan->symbols && plan_of(module, function->symbol)->lds_start);
+    for (uint32_t i = 0; i < function->signature->parameter_count; i++)
+        is_open |= function->signature->parameters[i].type == pointer_type(SPACE_LDS);
+    KeyedVector addresses = lds_addresses_in(function);
+    uint64_t total = 0, offset;
+    FOR_EACH (address, &addresses) {
+        const Symbol *variable = symbol_at(module, named_variable(function, address->index, &offset));
+        is_open |= is_dynamic(variable);
+        total += MINIMUM(variable->variable.size, UINT32_MAX) + lds_alignment(variable) - 1;
+    }
+    return is_open ? UINT32_MAX : MINIMUM(total, UINT32_MAX);
+}
+
 /* No kernel has room for the variable, so the function must never run. */
 static void trap_on_entry(Function *function)
 {
@@ -199,7 +217,7 @@ static void lay_out_lds(Function *function)
 {
     const Module *module = function->module;
     const SymbolPlan unplanned = {0}, *plan = module->plan->symbols ? plan_of(module, function->symbol) : &unplanned;
-    uint64_t end = MAXIMUM(plan->lds_start, function->attributes->least_lds_bytes), address = 0;
+    uint64_t end = function->lds_bytes + MAXIMUM(plan->lds_start, function->attributes->least_lds_bytes), address = 0;
     KeyedVector addresses = may_contain(function, IR_ADDRESS) ? lds_addresses_in(function) : (KeyedVector){0};
     SymbolId previous = 0;
     bool is_callable =

@@ -3,10 +3,12 @@
  * An alloca that is only loaded and stored is cut into *slices* wherever an access starts or ends, and each slice
  * becomes a variable. An access of several slices composes or takes apart their bits. A small alloca may also be
  * accessed at variable offsets: it is then cut evenly, and the offset picks a lane from a vector of slices.
+ * Where that would take too many selects, it moves to LDS if there is room.
  *
  * Promoting a pointer variable can free the alloca that it points to, so there are a few rounds. */
 #include "ir/layout.h"
 #include "opt/build.h"
+#include "opt/item_lds.h"
 #include "opt/opt.h"
 #include "opt/origins.h"
 #include "opt/sort.h"
@@ -18,6 +20,8 @@ enum {
     WIDEST_ACCESS = 1024,
     MOST_INDEXED_SLICES = 32, /* of one alloca */
     INDEXED_SLICE_BUDGET = 96,
+    LDS_SETUP_COST = 20, /* in selects */
+    LDS_ACCESS_COST = 6,
     VARIABLE_OFFSET = UINT32_MAX,
 };
 
@@ -26,6 +30,8 @@ typedef struct {
     uint32_t size;
     bool stays, is_indexed;
     uint32_t grain; /* the largest power of two, up to 4, that divides the offset and size of each access */
+    uint32_t access_count, select_count;
+    Value lds; /* where it has moved to, if it has */
     KeyedVector cuts;
     uint32_t first_slice, slice_count;
 } Candidate;
@@ -118,6 +124,10 @@ static void add_access(Promotion *promotion, Candidate *candidate, Value access)
     }
     VECTOR_PUSH(function->scratch, &promotion->accesses, access);
     candidate->is_indexed |= is_variable;
+    candidate->access_count++;
+    if (is_variable)
+        candidate->select_count +=
+            candidate->size / stride_of(promotion, candidate, access) * (1 + divide_up(extent.size, 4));
     if (is_variable)
         candidate->grain =
             1u << trailing_zeros(candidate->grain | extent.size | stride_of(promotion, candidate, access));
@@ -153,8 +163,7 @@ static void note_use(Promotion *promotion, Candidate *candidate, Value user, uin
 static void find_uses(Promotion *promotion)
 {
     Function *function = promotion->function;
-    FOR_EACH_BLOCK(block, function)
-    {
+    FOR_EACH_BLOCK (block, function) {
         FOR_EACH_VALUE (value, function, block) {
             if (candidate_of(promotion, value))
                 promotion->offsets[value] = offset_of(promotion, value);
@@ -181,6 +190,11 @@ static void cut_into_slices(Promotion *promotion, Candidate *candidate)
     candidate->slice_count = candidate->cuts.count ? starts->count - candidate->first_slice - 1 : 0;
 }
 
+static uint32_t lds_alignment_of(const Promotion *promotion, const Candidate *candidate)
+{
+    return MINIMUM(MAXIMUM(node_at(promotion->function, candidate->alloca)->immediate, 4), 16);
+}
+
 /* Gives whether any is promoted. */
 static bool choose_candidates(Promotion *promotion)
 {
@@ -188,7 +202,14 @@ static bool choose_candidates(Promotion *promotion)
     bool has_any = false;
     FOR_EACH (candidate, &promotion->candidates) {
         uint32_t slices = candidate->is_indexed ? candidate->size / candidate->grain : 0;
-        candidate->stays |= slices > MINIMUM(budget, MOST_INDEXED_SLICES);
+        bool fits = slices <= MINIMUM(budget, MOST_INDEXED_SLICES);
+        if (!candidate->stays &&
+            (!fits || candidate->select_count > LDS_SETUP_COST + LDS_ACCESS_COST * candidate->access_count)) {
+            uint32_t alignment = lds_alignment_of(promotion, candidate);
+            candidate->lds = reserve_item_lds(promotion->function, round_up(candidate->size, alignment), alignment);
+        }
+        has_any |= candidate->lds != 0;
+        candidate->stays |= !fits || candidate->lds;
         if (candidate->stays)
             continue;
         budget -= slices;
@@ -456,6 +477,17 @@ static void promote_access(Promotion *promotion, const Candidate *candidate, Val
     remove_value(function, access);
 }
 
+static void move_access_to_lds(Promotion *promotion, const Candidate *candidate, Value access)
+{
+    Function *function = promotion->function;
+    Builder builder = builder_before(function, access);
+    Value offset = BUILD(&builder, IR_PTRTOINT, TYPE_I32, operand(function, access, 0));
+    set_operand(function, access, 0, BUILD(&builder, IR_POINTER_ADD, pointer_type(SPACE_LDS), candidate->lds, offset));
+    Node *node = node_at(function, access);
+    node->access = access_at_offset(node->access, lds_alignment_of(promotion, candidate));
+    node->access.space = SPACE_LDS;
+}
+
 /* A pointer that a promoted load turns out to be is into an alloca that stays, since it was stored. */
 static void promote_accesses(Promotion *promotion)
 {
@@ -464,12 +496,14 @@ static void promote_accesses(Promotion *promotion)
         FOR_EACH_VALUE (value, function, block) {
             const Candidate *candidate =
                 is_access(operation_of(function, value)) ? candidate_of(promotion, operand(function, value, 0)) : NULL;
-            if (candidate && !candidate->stays)
+            if (candidate && candidate->lds)
+                move_access_to_lds(promotion, candidate, value);
+            else if (candidate && !candidate->stays)
                 promote_access(promotion, candidate, value);
         }
     }
     FOR_EACH (candidate, &promotion->candidates)
-        if (!candidate->stays)
+        if (!candidate->stays || candidate->lds)
             replace_value(function, candidate->alloca, constant(function, type_of(function, candidate->alloca), 0));
 }
 

@@ -114,3 +114,39 @@ define amdgpu_kernel void @one_of_two_stays_in_memory(ptr addrspace(1) %out) {
   store i32 %both, ptr addrspace(1) %p
   ret void
 }
+
+@beside = internal addrspace(3) global i32 poison
+
+; lacks: scratch_|buffer_(load|store)
+; has: ^ds_
+; run: out(i32, [i * (i % 10) + 3 for i in range(48)]), groups=(1, 1, 1), block=(4, 3, 4)
+define amdgpu_kernel void @indexed_in_lds(ptr addrspace(1) %out) "amdgpu-flat-work-group-size"="1,64" {
+entry:
+  %array = alloca [20 x i32], addrspace(5)
+  %x = call i32 @llvm.amdgcn.workitem.id.x()
+  %y = call i32 @llvm.amdgcn.workitem.id.y()
+  %z = call i32 @llvm.amdgcn.workitem.id.z()
+  %row = mul i32 %y, 4
+  %plane = mul i32 %z, 12
+  %in_plane = add i32 %x, %row
+  %id = add i32 %in_plane, %plane
+  store volatile i32 3, ptr addrspace(3) @beside
+  br label %fill
+fill:
+  %i = phi i32 [0, %entry], [%next, %fill]
+  %to = getelementptr i32, ptr addrspace(5) %array, i32 %i
+  %value = mul i32 %i, %id
+  store i32 %value, ptr addrspace(5) %to
+  %next = add i32 %i, 1
+  %full = icmp eq i32 %next, 20
+  br i1 %full, label %done, label %fill
+done:
+  %index = urem i32 %id, 10
+  %from = getelementptr i32, ptr addrspace(5) %array, i32 %index
+  %picked = load i32, ptr addrspace(5) %from
+  %kept = load volatile i32, ptr addrspace(3) @beside
+  %result = add i32 %picked, %kept
+  %p = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %result, ptr addrspace(1) %p
+  ret void
+}
