@@ -42,12 +42,13 @@ define amdgpu_kernel void @through_table(ptr addrspace(1) %out) {
 
 ; has gfx700..: ds_(write2|store_2addr)_b32 .* offset0:1 offset1:2
 ; has gfx600..gfx803: s_mov_b32 m0, -1
-; run: out(i32, [x for i in range(8) for x in (7 - i, 100)]), block=8
+; run: out(i32, [x for i in range(8) for x in (8 * (7 - i), 100)]), block=8
 define amdgpu_kernel void @underaligned_lds(ptr addrspace(1) %out) {
   %id = call i32 @llvm.amdgcn.workitem.id.x()
   %row = getelementptr inbounds <2 x i32>, ptr addrspace(3) @shared, i32 %id
   %own = getelementptr inbounds i32, ptr addrspace(3) %row, i32 1
-  %pair = insertelement <2 x i32> <i32 0, i32 100>, i32 %id, i32 0
+  %bytes = shl i32 %id, 3
+  %pair = insertelement <2 x i32> <i32 0, i32 100>, i32 %bytes, i32 0
   store <2 x i32> %pair, ptr addrspace(3) %own, align 4
   fence syncscope("workgroup") release
   call void @llvm.amdgcn.s.barrier()
