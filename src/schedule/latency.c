@@ -10,12 +10,14 @@ enum {
     LOAD_WINDOW = 384,  /* how many instructions a load may overtake */
     FILLER_WINDOW = 96, /* and one that fills a stall */
     FEWEST_INTERLEAVED = 4,
+    MASK_LATENCY = 3,
     CANDIDATES = 6,   /* that are looked at for each step */
     SHORT_STALL = 12, /* tasks that wait longer are set aside meanwhile */
     NO_TASK = UINT32_MAX,
 };
 
 #define FEATURE_ISSUES_EVERY_CYCLE FROM(GFX101)
+#define FEATURE_MASK_LATENCY (FAMILIES(GFX942, GFX950) | FEATURE_ISSUES_EVERY_CYCLE)
 
 /* In the time that one vector instruction takes to issue: a cycle from gfx10 on, and four before. */
 static const struct {
@@ -37,7 +39,7 @@ typedef struct {
     Heap stalled;
     uint32_t first; /* the earliest task that is not done */
     uint32_t now, matrix_free_at;
-    bool has_accesses;
+    bool has_accesses, has_mask_latency;
     bool is_roomy;          /* the budget would hold every result of the block at once */
     uint32_t blocked_until; /* no load fits until `first` gets here */
 } List;
@@ -76,6 +78,8 @@ static void prepare_tasks(List *list)
             task->latency += matrix_time(list, instruction);
         if (instruction->opcode == P_UNDEFINED)
             task->latency = 0;
+        if (list->has_mask_latency && live_mask_of(scheduler, instruction))
+            task->latency = MAXIMUM(task->latency, MASK_LATENCY);
         list->has_accesses |= description->cost == COST_VECTOR_MEMORY;
         task->is_urgent |= is_memory_access(instruction) && instruction->definition_count;
         task->waiting = task[1].first_predecessor - task->first_predecessor;
@@ -192,13 +196,13 @@ static uint32_t choose_urgent(List *list)
 /* A second mask in flight cannot be in VCC, which costs bytes. That is worth it only to fill a short stall. */
 static uint32_t start_as_filler(const List *list, uint32_t task, uint32_t stalled_until)
 {
-    enum { MASK_HANDICAP = 2 };
+    unsigned handicap = list->generation ? 2 : 1;
     const Operand *mask = live_mask_of(list->scheduler, list->scheduler->instructions[task]);
     if (!mask)
         return start_time(list, task);
     bool may_overtake =
-        list->generation && mask->reg == REGISTER_UNASSIGNED && stalled_until <= list->now + SHORT_STALL;
-    return may_overtake ? MAXIMUM(start_time(list, task), list->now) + MASK_HANDICAP : UINT32_MAX;
+        list->has_mask_latency && mask->reg == REGISTER_UNASSIGNED && stalled_until <= list->now + SHORT_STALL;
+    return may_overtake ? MAXIMUM(start_time(list, task), list->now) + handicap : UINT32_MAX;
 }
 
 /* The first task that a clause which is held back may be waiting for; or else its first access. */
@@ -305,7 +309,7 @@ static void issue(List *list, uint32_t task)
 
 bool has_latency_to_hide(const Scheduler *scheduler)
 {
-    bool is_pipelined = target_has(scheduler->mir->target, FEATURE_ISSUES_EVERY_CYCLE);
+    bool is_pipelined = target_has(scheduler->mir->target, FEATURE_MASK_LATENCY);
     unsigned vector_operations = 0;
     for (uint32_t i = 0; i < scheduler->count; i++) {
         const Instruction *instruction = scheduler->instructions[i];
@@ -325,6 +329,7 @@ void order_for_latency(Scheduler *scheduler, Pressure budget)
         .scheduler = scheduler,
         .budget = budget,
         .generation = target_has(scheduler->mir->target, FEATURE_ISSUES_EVERY_CYCLE),
+        .has_mask_latency = target_has(scheduler->mir->target, FEATURE_MASK_LATENCY),
         .ready = NEW_ZEROS(scheduler->mir->scratch, uint64_t, words),
         .urgent = NEW_ZEROS(scheduler->mir->scratch, uint64_t, words),
     };
