@@ -200,6 +200,17 @@ static void keep_code(const Pipeline *pipeline, Workspace *workspace, const MirF
         study_registers(&result->study, mir, text_offsets, &workspace->results);
 }
 
+static unsigned next_pass(unsigned index, Body *body)
+{
+    if (!body->machine || !body->machine->missing_lane_registers)
+        return index + 1;
+    body->ir->lane_registers = body->machine->missing_lane_registers;
+    body->machine = NULL;
+    while (!passes[index].to_machine)
+        index--;
+    return index;
+}
+
 void compile_function(const Pipeline *pipeline, Workspace *workspace, FunctionResult *result)
 {
     CompiledFunction *compiled = &result->compiled;
@@ -210,7 +221,7 @@ void compile_function(const Pipeline *pipeline, Workspace *workspace, FunctionRe
                                  &workspace->scratch)};
     body.ir->explanation =
         pipeline->options->explain || pipeline->options->report == GCNC_HTML_REPORT ? &explanation : NULL;
-    for (unsigned i = 0; i < pipeline->pass_count; i++) {
+    for (unsigned i = 0; i < pipeline->pass_count; i = next_pass(i, &body)) {
         workspace->pass = passes[i].name;
         run_pass(&passes[i], &body);
         stop_timing(pipeline, i, start);

@@ -5,6 +5,8 @@
  * definition that no wave takes with lanes that need it; the walk stops at any block that is not after it. */
 #include "mir/liveness.h"
 
+enum { ENTRIES_PER_BLOCK = 64, ENTRIES_ALWAYS_ALLOWED = 1 << 17, MOST_LOOPS_CLIMBED = 8 };
+
 typedef struct {
     BlockId block;
     uint32_t next;
@@ -91,15 +93,64 @@ static void walk_up(const Uses *uses, uint32_t unit, IndexVector *blocks, uint32
     blocks->count = (uint32_t)(end - blocks->items);
 }
 
-/* Turns the blocks of each unit into the units of each block. */
-static void list_live_in(const Uses *uses, OperandKind kind, IndexVector *live_in, Arena *arena)
+typedef struct {
+    BlockId last;      /* into which the unit may be live */
+    unsigned thinness; /* the logarithm of the blocks that it spans for each that uses it */
+} Span;
+
+/* A unit is live to the end of each loop that it enters. Beyond a few, the outermost stands for the rest. */
+static Span span_of(const Uses *uses, const BlockId *outermost_end, uint32_t unit)
 {
+    BlockId first = uses->units[unit].block, last = uses->uses.items[uses->units[unit].last_use].block;
+    uint32_t count = 0;
+    for (uint32_t use = uses->units[unit].last_use; use; use = uses->uses.items[use].next)
+        count++;
+    BlockId loop = mir_block(uses->mir, last)->place.loop;
+    for (unsigned entered = 0; loop > first && entered <= MOST_LOOPS_CLIMBED; entered++) {
+        last = entered < MOST_LOOPS_CLIMBED ? MAXIMUM(last, mir_block(uses->mir, loop)->place.loop_end)
+                                            : outermost_end[last];
+        loop = mir_block(uses->mir, loop)->place.outer_loop;
+    }
+    return (Span){last, bit_length((last - first) / MAXIMUM(count, 1))};
+}
+
+static void park_thin_units(const Uses *uses, Liveness *liveness, Arena *arena)
+{
+    const MirFunction *mir = uses->mir;
+    uint64_t allowed = ENTRIES_PER_BLOCK * (uint64_t)mir->blocks.count + ENTRIES_ALWAYS_ALLOWED, entries[33] = {0};
+    if ((uint64_t)uses->shared.count * mir->blocks.count <= allowed)
+        return;
+    BlockId *outermost_end = NEW_ZEROS(mir->scratch, BlockId, mir->blocks.count);
+    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++)
+        outermost_end[id] = outermost_end[id - 1] >= id ? outermost_end[id - 1] : mir_block(mir, id)->place.loop_end;
+    FOR_EACH (unit, &uses->shared) {
+        Span span = span_of(uses, outermost_end, *unit);
+        entries[span.thinness] += span.last - uses->units[*unit].block;
+    }
+    unsigned thinnest_kept = 0;
+    for (uint64_t total = entries[0]; thinnest_kept + 1 < COUNT_OF(entries); thinnest_kept++)
+        if ((total += entries[thinnest_kept + 1]) > allowed)
+            break;
+    if (thinnest_kept + 1 == COUNT_OF(entries))
+        return;
+    liveness->unit_count = mir->units.count;
+    liveness->parked_until = NEW_ZEROS(arena, BlockId, mir->units.count);
+    FOR_EACH (unit, &uses->shared) {
+        Span span = span_of(uses, outermost_end, *unit);
+        liveness->parked_until[*unit] = span.thinness > thinnest_kept ? span.last : 0;
+    }
+}
+
+/* Turns the blocks of each unit into the units of each block. */
+static void list_live_in(const Uses *uses, const Liveness *liveness, OperandKind kind, Arena *arena)
+{
+    IndexVector *live_in = liveness->live_in[kind - OPERAND_SGPR];
     const MirFunction *mir = uses->mir;
     IndexVector blocks = {0};
     uint32_t *visited = NEW_ZEROS(mir->scratch, uint32_t, mir->blocks.count);
     uint32_t *ends = NEW_ARRAY(mir->scratch, uint32_t, uses->shared.count);
     for (uint32_t i = 0; i < uses->shared.count; i++) {
-        if (mir->units.items[uses->shared.items[i]].kind == kind)
+        if (mir->units.items[uses->shared.items[i]].kind == kind && !parked_until(liveness, uses->shared.items[i]))
             walk_up(uses, uses->shared.items[i], &blocks, visited);
         ends[i] = blocks.count;
     }
@@ -141,12 +192,13 @@ Liveness *find_liveness(const MirFunction *mir, KindSet kinds, Arena *arena)
             liveness->edge_index[predecessor][mir_block(mir, predecessor)->successors[0] != block] = i;
         }
     Uses uses = find_uses(mir, kinds, liveness);
+    park_thin_units(&uses, liveness, arena);
     for (OperandKind kind = OPERAND_SGPR; kind <= last_register_kind(mir); kind++) {
         if (!(kinds >> kind & 1))
             continue;
         liveness->live_in[kind - OPERAND_SGPR] = NEW_ZEROS(arena, IndexVector, count);
         if (uses.shared.count)
-            list_live_in(&uses, kind, liveness->live_in[kind - OPERAND_SGPR], arena);
+            list_live_in(&uses, liveness, kind, arena);
     }
     return liveness;
 }

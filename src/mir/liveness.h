@@ -10,9 +10,19 @@ enum { REGISTER_KINDS = 1u << OPERAND_SGPR | 1u << OPERAND_VGPR | 1u << OPERAND_
 typedef struct Liveness {
     IndexVector *live_in[3];   /* by kind of register and block, without the block's phis; NULL if not asked for */
     uint32_t (*edge_index)[2]; /* by block and successor: its number among that successor's predecessors */
+    /* Listing thousands of values in each of thousands of blocks would take quadratic time. There, those that are used
+     * most thinly are *parked*: listed nowhere, to be kept in memory between blocks. By unit, this is the last block
+     * that needs a parked one, or 0. It is NULL if none is parked. */
+    BlockId *parked_until;
+    uint32_t unit_count;
 } Liveness;
 
 Liveness *find_liveness(const MirFunction *mir, KindSet kinds, Arena *arena);
+
+static inline BlockId parked_until(const Liveness *liveness, uint32_t unit)
+{
+    return UNLIKELY(liveness->parked_until) && unit < liveness->unit_count ? liveness->parked_until[unit] : 0;
+}
 
 static inline const IndexVector *live_into(const Liveness *liveness, OperandKind kind, BlockId block)
 {

@@ -153,6 +153,9 @@ typedef struct {
     RegisterSet callee_saved; /* that allocation takes last, since the frame must save them */
     unsigned scalar_pressure; /* the most scalar units live at once on the lanes' graph, as scheduling leaves them */
     uint16_t first_lane_spill_vgpr, lane_spill_vgpr_count; /* hold spilled SGPRs in all their lanes */
+    /* If scalar allocation finds no room for those, how many it needs. The function must then be selected again, with
+     * this as its lane_registers. */
+    unsigned missing_lane_registers;
     Resources resources;
     struct Frame *frame; /* selection's notes for building the frame */
 } MirFunction;

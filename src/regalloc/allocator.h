@@ -39,6 +39,7 @@ typedef struct {
     bool is_pinned_root : 1;                 /* of a tuple's first unit: a use needs it in the planned register */
     bool suits_vcc : 1, needs_vcc : 1, gets_vcc : 1;
     bool is_mutable : 1;
+    bool is_unused_here : 1;                /* it needs no register after its definition: it is dead, or parked */
     bool is_constant : 1, is_undefined : 1; /* so it need not be stored to be brought back */
 } UnitState;
 
@@ -204,6 +205,7 @@ Position next_use(Allocator *allocator, uint32_t unit);
 /* Frees a register outside `barred`: by raising the limit or, failing that, by evicting a unit. False if none can be.
  */
 bool make_room(Allocator *allocator, const Registers *barred);
+void park_units(Allocator *allocator);
 void evict(Allocator *allocator, unsigned reg);
 /* Sees to it that the unit, which is in the register at this point of the block, can be reloaded later. */
 void save_unit(Allocator *allocator, InstructionList *list, BlockId block, uint32_t unit, unsigned reg);
@@ -249,5 +251,6 @@ static inline Operand spilled_operand(const Instruction *instruction)
 }
 
 /* homes.c: turns the numbered slots into lanes of VGPRs, AGPRs or places in the frame. */
+unsigned find_lane_registers(const MirFunction *mir, unsigned count, unsigned lowest); /* that no call overwrites */
 void house_scalar_slots(MirFunction *mir, uint32_t slots);
 void house_vector_slots(MirFunction *mir, OperandKind kind, uint32_t slots, unsigned spare_agprs);

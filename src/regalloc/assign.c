@@ -257,7 +257,7 @@ static bool is_replayable(const Allocator *allocator, const Instruction *instruc
 static inline void release_unused(Allocator *allocator, const Instruction *instruction, Operand definition)
 {
     FOR_EACH_UNIT (unit, allocator->mir, definition) {
-        if (LIKELY(allocator->units[unit].end))
+        if (LIKELY(!allocator->units[unit].is_unused_here))
             continue;
         if (describe(instruction->opcode)->flags & LOADS)
             cool(allocator, allocator->units[unit].reg, COOLING_TIME);

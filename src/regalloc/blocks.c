@@ -81,7 +81,7 @@ static void place_phi(Allocator *allocator, const MirPhi *phi, uint32_t leading_
     clear_window(allocator, first, phi->result.size);
     define_units(allocator, phi->result, first);
     for (unsigned i = 0; i < phi->result.size; i++)
-        if (!allocator->units[phi->result.value + i].end)
+        if (allocator->units[phi->result.value + i].is_unused_here)
             release(allocator, first + i);
 }
 

@@ -142,6 +142,11 @@ static void follow_phis(const Checker *checker, Content *contents, BlockId block
 static void assume_bypassed(const Checker *checker, Content *contents, BlockId block)
 {
     const Allocator *allocator = checker->allocator;
+    for (uint32_t unit = 1; unit < allocator->liveness->unit_count; unit++)
+        if (parked_until(allocator->liveness, unit) &&
+            allocator->units[unit].defined_at > allocator->blocks[checker->block].end &&
+            allocator->units[unit].defined_at < allocator->blocks[block].start)
+            assume_stored(checker, contents, unit);
     FOR_EACH (unit, live_in(allocator, block)) {
         if (allocator->units[*unit].defined_at < allocator->blocks[checker->block].end)
             continue;

@@ -10,24 +10,27 @@ static InstructionList *list_of(MirBlock *block, unsigned index)
     return index < 2 ? &block->edge_moves[index] : &block->instructions;
 }
 
-/* The first of so many VGPRs above those in use that no call overwrites. */
-static unsigned find_lane_registers(const MirFunction *mir, unsigned count)
+unsigned find_lane_registers(const MirFunction *mir, unsigned count, unsigned lowest)
 {
-    RegisterSet clobbered = mir->reserved;
+    RegisterSet clobbered = {0};
     FOR_EACH (block, &mir->blocks)
         FOR_EACH (instruction, &block->instructions) {
             const RegisterSet *clobbers =
-                (*instruction)->opcode == P_CALL ? ((LongInstruction *)*instruction)->clobbers : NULL;
+                (*instruction)->marks & MARK_LONG ? ((LongInstruction *)*instruction)->clobbers : NULL;
             for (unsigned i = 0; clobbers && i < COUNT_OF(clobbered.words); i++)
                 clobbered.words[i] |= clobbers->words[i];
         }
-    unsigned limit = most_vgprs_beside(mir, register_budget(mir).vector_registers, mir->resources.agprs);
-    for (unsigned reg = mir->resources.vgprs, run = 0; reg < limit; reg++) {
-        run = bit_test(clobbered.words, REGISTER_FIRST_VGPR + reg) ? 0 : run + 1;
+    unsigned limit =
+        most_vgprs_beside(mir, register_budget(mir).vector_registers, mir->resources.agprs) - mir->has_agprs;
+    for (unsigned reg = lowest, run = 0; reg < limit; reg++) {
+        run = bit_test(clobbered.words, REGISTER_FIRST_VGPR + reg) ||
+                      bit_test(mir->reserved.words, REGISTER_FIRST_VGPR + reg)
+                  ? 0
+                  : run + 1;
         if (run == count)
             return reg + 1 - count;
     }
-    fail(mir->arena->failure, 0, "too many uniform values are live at once: no %u VGPRs are free to hold them", count);
+    return NO_REGISTER;
 }
 
 static void move_through_lane(const MirFunction *mir, Instruction *instruction)
@@ -52,9 +55,15 @@ static void move_through_lane(const MirFunction *mir, Instruction *instruction)
 void house_scalar_slots(MirFunction *mir, uint32_t slots)
 {
     unsigned count = (unsigned)divide_up(slots, mir->target->wave_size);
-    mir->first_lane_spill_vgpr = (uint16_t)find_lane_registers(mir, count);
+    unsigned first = count <= mir->lane_spill_vgpr_count ? mir->first_lane_spill_vgpr
+                                                         : find_lane_registers(mir, count, mir->resources.vgprs);
+    if (first == NO_REGISTER) {
+        mir->missing_lane_registers = count;
+        return;
+    }
+    mir->first_lane_spill_vgpr = (uint16_t)first;
     mir->lane_spill_vgpr_count = (uint16_t)count;
-    mir->resources.vgprs = (uint16_t)(mir->first_lane_spill_vgpr + count);
+    mir->resources.vgprs = (uint16_t)MAXIMUM(mir->resources.vgprs, first + count);
     FOR_EACH (block, &mir->blocks)
         for (unsigned i = 0; i < 3; i++)
             FOR_EACH (instruction, list_of(block, i))

@@ -44,6 +44,7 @@ static uint32_t run(Allocator *allocator, unsigned limit, unsigned hard_limit, u
     set_limit(allocator, MINIMUM(limit, hard_limit));
     allocator->is_crowded = 4 * allocator->pressure > 3 * allocator->limit && allocator->kind != OPERAND_SGPR &&
                             allocator->mir->source->signature->convention == CONVENTION_KERNEL;
+    park_units(allocator);
     assign_blocks(allocator);
     resolve_edges(allocator);
     uint32_t slots = allocator->spiller ? assign_slots(allocator) : 0;
@@ -69,6 +70,24 @@ static unsigned guess_lane_registers(const MirFunction *mir, const RegisterBudge
     return needed <= available
                ? 0
                : (unsigned)divide_up(3 * (needed - available) / 2 + SCALAR_MARGIN, mir->target->wave_size);
+}
+
+/* On a second attempt, the registers that the first one lacked are put aside from the start. */
+static void reserve_lane_registers(MirFunction *mir, const RegisterBudget *budget)
+{
+    enum { FEWEST_OTHERS = 16, ARGUMENT_REGISTERS = 32 };
+    unsigned count = mir->source->lane_registers, most = MINIMUM(budget->vector_registers, FILE_SIZE),
+             first = NO_REGISTER;
+    unsigned lowest = mir->source->signature->convention == CONVENTION_KERNEL ? FEWEST_OTHERS : ARGUMENT_REGISTERS;
+    for (unsigned from = most; first == NO_REGISTER && from-- > lowest;)
+        first = from + count <= most ? find_lane_registers(mir, count, from) : NO_REGISTER;
+    if (first == NO_REGISTER)
+        fail(mir->arena->failure, 0, "too many uniform values and masks are live at once: they would fill %u VGPRs",
+             count);
+    mir->first_lane_spill_vgpr = (uint16_t)first;
+    mir->lane_spill_vgpr_count = (uint16_t)count;
+    for (unsigned i = 0; i < count; i++)
+        bit_set(mir->reserved.words, REGISTER_FIRST_VGPR + first + i);
 }
 
 static void allocate_agprs(MirFunction *mir, const RegisterBudget *budget, Allocator *allocator)
@@ -102,15 +121,20 @@ void allocate_vector_registers(MirFunction *mir)
         isolate_phi_sources(mir, OPERAND_VGPR, NULL);
         allocate_agprs(mir, &budget, &allocator);
     }
+    if (mir->source->lane_registers)
+        reserve_lane_registers(mir, &budget);
     start(&allocator, mir, OPERAND_VGPR);
     unsigned agprs = mir->resources.agprs, most = most_vgprs_beside(mir, budget.vector_registers, agprs);
-    unsigned set_aside = MINIMUM(guess_lane_registers(mir, &budget), most / 2) + (agprs != 0);
+    unsigned guess = mir->source->lane_registers ? 0 : guess_lane_registers(mir, &budget);
+    unsigned set_aside = MINIMUM(guess, most / 2) + mir->has_agprs;
     unsigned needed = vector_registers_for(mir, allocator.pressure + set_aside, agprs);
     unsigned step = most_vgprs_beside(mir, vgprs_for_waves(target, MAXIMUM(waves_for_vgprs(target, needed), 1)), agprs);
     uint32_t slots = run(&allocator, step - MINIMUM(step, set_aside), most - set_aside, target->vgpr_granule);
     mir->resources.vgprs = (uint16_t)MAXIMUM(mir->resources.vgprs, allocator.used);
     if (slots)
-        house_vector_slots(mir, OPERAND_VGPR, slots, count_spare_agprs(mir, &budget, mir->resources.vgprs + set_aside));
+        house_vector_slots(
+            mir, OPERAND_VGPR, slots,
+            count_spare_agprs(mir, &budget, mir->source->lane_registers ? most : mir->resources.vgprs + set_aside));
 }
 
 void allocate_scalar_registers(MirFunction *mir)

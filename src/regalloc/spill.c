@@ -129,6 +129,18 @@ bool make_room(Allocator *allocator, const Registers *barred)
     return victim != NO_REGISTER || may_rise;
 }
 
+void park_units(Allocator *allocator)
+{
+    for (uint32_t unit = 1; unit < allocator->liveness->unit_count; unit++) {
+        BlockId last = parked_until(allocator->liveness, unit);
+        if (!last || allocator->mir->units.items[unit].kind != allocator->kind || allocator->units[unit].is_constant)
+            continue;
+        allocator->units[unit].end = allocator->blocks[last].end;
+        slot_of(allocator, unit);
+        allocator->spiller->units[unit].is_stored_at_definition = true;
+    }
+}
+
 void evict(Allocator *allocator, unsigned reg)
 {
     get_spiller(allocator);

@@ -63,6 +63,7 @@ static inline void join_chain(Survey *survey, uint32_t unit, uint32_t root, Posi
     state->next_member = chain->pending;
     chain->pending = position;
     chain->chain_end = MAXIMUM(chain->chain_end, MAXIMUM(state->end, position));
+    state->is_unused_here = !is_live(survey, unit);
     survey->live_count -= is_live(survey, unit);
     survey->allocator->stamps[unit] = 0;
 }
