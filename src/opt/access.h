@@ -59,3 +59,5 @@ static inline unsigned loop_depth_of(const Function *function, Value value)
 {
     return block_at(function, node_at(function, value)->block)->place.loop_depth;
 }
+
+void merge_buffer_accesses(Function *function, BlockId block);

@@ -43,6 +43,7 @@ typedef struct {
     IntegerMap groups;
     uint32_t stretch; /* counts the barriers, so that groups do not cross them */
     uint32_t argument_bytes;
+    uint32_t intrinsic_count; /* in the block, of those that touch memory */
 } Merger;
 
 /* Accesses that become one, in the order of their offsets. */
@@ -187,7 +188,7 @@ static void add_to_group(Merger *merger, uint32_t place)
 static void collect_accesses(Merger *merger, BlockId block)
 {
     Function *function = merger->function;
-    merger->accesses.count = merger->writes.count = merger->sorted.count = 0;
+    merger->intrinsic_count = merger->accesses.count = merger->writes.count = merger->sorted.count = 0;
     merger->stretch++;
     FOR_EACH_VALUE (value, function, block) {
         if (!(properties_of(node_at(function, value)) & (READS_MEMORY | WRITES_MEMORY)))
@@ -195,6 +196,7 @@ static void collect_accesses(Merger *merger, BlockId block)
         uint32_t place = merger->accesses.count;
         VECTOR_PUSH(function->scratch, &merger->accesses, describe_access(function, value));
         Access *access = access_at(merger, place);
+        merger->intrinsic_count += operation_of(function, value) == IR_INTRINSIC;
         if (access->writes)
             VECTOR_PUSH(function->scratch, &merger->writes, place);
         else if (access->value)
@@ -572,7 +574,10 @@ void merge_accesses(Function *function)
 {
     Merger merger = {.function = function, .simplifier = simplifier_create(function)};
     merger.argument_bytes = is_kernel(function) ? size_of_arguments(function) : 0;
-    FOR_EACH_BLOCK (block, function)
+    FOR_EACH_BLOCK (block, function) {
         if (merge_in_block(&merger, block, false) && target_has(function->target, FEATURE_LDS_PAIRS))
             merge_in_block(&merger, block, true);
+        if (merger.intrinsic_count > 1)
+            merge_buffer_accesses(function, block);
+    }
 }
