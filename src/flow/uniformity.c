@@ -14,7 +14,8 @@ enum { MOST_SCANS = 12 };
 typedef struct {
     Function *function;
     Heap waiting;
-    bool *needs_scan; /* by header */
+    bool *needs_scan;     /* by header */
+    BlockId *first_exits; /* of divergent loops */
     uint8_t *scans;
     IntegerMap leaving; /* from a value and a loop's header to their LEAVE_LOOP */
 } Analysis;
@@ -120,10 +121,11 @@ static void follow_edge(Analysis *analysis, BlockId from, BlockId to, bool parts
         Block *header = block_at(function, loop);
         bool is_divergent = header->is_divergent_loop || parts_lanes || (waiting && waiting <= header->place.loop_end);
         waits |= is_divergent;
-        /* In the next round, these lanes are waiting while the loop's earlier blocks run. */
-        analysis->needs_scan[loop] |=
-            is_divergent && !(header->is_divergent_loop && block_at(function, to)->merges_lanes);
         header->is_divergent_loop = is_divergent;
+        if (is_divergent && (!analysis->first_exits[loop] || to < analysis->first_exits[loop])) {
+            analysis->first_exits[loop] = to;
+            analysis->needs_scan[loop] = true;
+        }
     }
     if (waits) {
         block_at(function, to)->merges_lanes = true;
@@ -151,6 +153,9 @@ static void visit_block(Analysis *analysis, BlockId id)
     Block *block = block_at(function, id);
     while (analysis->waiting.count && analysis->waiting.items[0] <= id)
         heap_pop(&analysis->waiting);
+    /* Lanes that left the loop in an earlier round are waiting all through it. */
+    if (analysis->first_exits[id])
+        heap_push(function->scratch, &analysis->waiting, analysis->first_exits[id]);
     block->next_waiting = analysis->waiting.count ? (BlockId)analysis->waiting.items[0] : 0;
     FOR_EACH_VALUE (value, function, id) {
         if (operation_of(function, value) == IR_PHI)
@@ -208,6 +213,7 @@ void find_uniformity(Function *function)
     Analysis analysis = {
         .function = function,
         .needs_scan = NEW_ZEROS(function->scratch, bool, function->blocks.count),
+        .first_exits = NEW_ZEROS(function->scratch, BlockId, function->blocks.count),
         .scans = NEW_ZEROS(function->scratch, uint8_t, function->blocks.count),
     };
     for (BlockId block = ENTRY_BLOCK; block < function->blocks.count;) {

@@ -65,6 +65,7 @@ typedef struct {
 
 typedef struct {
     Position position;
+    uint32_t survivors;
     Registers clobbered;
 } CallPoint;
 

@@ -112,6 +112,19 @@ static unsigned count_spare_agprs(const MirFunction *mir, const RegisterBudget *
     return room - MINIMUM(room, mir->resources.agprs);
 }
 
+/* How far up the file one must go to find registers for what lives across each call. */
+static unsigned reach_across_calls(const Allocator *allocator)
+{
+    unsigned reach = 0;
+    FOR_EACH (call, &allocator->calls) {
+        unsigned reg = 0;
+        for (uint32_t found = 0; found < call->survivors && reg < FILE_SIZE; reg++)
+            found += !bit_test(call->clobbered.words, reg);
+        reach = MAXIMUM(reach, reg);
+    }
+    return reach;
+}
+
 void allocate_vector_registers(MirFunction *mir)
 {
     const Target *target = mir->target;
@@ -127,7 +140,8 @@ void allocate_vector_registers(MirFunction *mir)
     unsigned agprs = mir->resources.agprs, most = most_vgprs_beside(mir, budget.vector_registers, agprs);
     unsigned guess = mir->source->lane_registers ? 0 : guess_lane_registers(mir, &budget);
     unsigned set_aside = MINIMUM(guess, most / 2) + mir->has_agprs;
-    unsigned needed = vector_registers_for(mir, allocator.pressure + set_aside, agprs);
+    unsigned needed =
+        vector_registers_for(mir, MAXIMUM(allocator.pressure, reach_across_calls(&allocator)) + set_aside, agprs);
     unsigned step = most_vgprs_beside(mir, vgprs_for_waves(target, MAXIMUM(waves_for_vgprs(target, needed), 1)), agprs);
     uint32_t slots = run(&allocator, step - MINIMUM(step, set_aside), most - set_aside, target->vgpr_granule);
     mir->resources.vgprs = (uint16_t)MAXIMUM(mir->resources.vgprs, allocator.used);

@@ -224,7 +224,8 @@ static uint32_t survey_instruction(Survey *survey, Instruction *instruction, Pos
     }
     if (instruction->opcode == P_CALL && ((LongInstruction *)instruction)->clobbers)
         VECTOR_PUSH(allocator->scratch, &allocator->calls,
-                    (CallPoint){position, registers_of_kind(allocator, ((LongInstruction *)instruction)->clobbers)});
+                    (CallPoint){position, needed - defined,
+                                registers_of_kind(allocator, ((LongInstruction *)instruction)->clobbers)});
     bool keeps_sources = instruction->marks & MARK_EARLY_CLOBBER && !instruction->tied;
     return MAXIMUM(needed, survey->live_count + (keeps_sources ? defined : 0));
 }

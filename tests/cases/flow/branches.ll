@@ -110,3 +110,34 @@ end:
   store i32 %a, ptr addrspace(1) %at
   ret void
 }
+
+; The inner loop has a uniform exit that jumps past the block where its divergent exit leaves lanes waiting.
+; run: out(i32, [2 * (100 if i < 5 else 1) for i in range(64)]), data(i32, [100]), block=64
+define amdgpu_kernel void @exits_of_an_inner_loop(ptr addrspace(1) %out, ptr addrspace(1) %in) {
+entry:
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %stays = icmp uge i32 %id, 5
+  %limit = select i1 %stays, i32 2, i32 200
+  br label %outer
+outer:
+  %sum = phi i32 [ 0, %entry ], [ %added, %latch ]
+  br label %inner
+inner:
+  %round = phi i32 [ 0, %outer ], [ 1, %second_exit ]
+  %done = icmp ne i32 %round, 0
+  br i1 %done, label %latch, label %second_exit
+second_exit:
+  br i1 %stays, label %inner, label %early
+early:
+  %loaded = load volatile i32, ptr addrspace(1) %in
+  br label %latch
+latch:
+  %term = phi i32 [ 1, %inner ], [ %loaded, %early ]
+  %added = add i32 %sum, %term
+  %again = icmp ult i32 %added, %limit
+  br i1 %again, label %outer, label %end
+end:
+  %at = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %added, ptr addrspace(1) %at
+  ret void
+}
