@@ -150,7 +150,8 @@ static void propose_best_order(const Target *target, const Instruction *instruct
     unsigned swapped = describe(instruction->opcode)->swapped;
     bool gains = instruction->sources[0].kind == OPERAND_VGPR && instruction->sources[1].kind != OPERAND_VGPR &&
                  form_of(target, swapped)->properties & FORM_PLAIN;
-    if (!swapped || instruction->encoding > ENCODING_SDWA || !has_opcode(target, swapped) ||
+    bool keeps_order = instruction->encoding > ENCODING_SDWA || instruction->tied == 1 || instruction->tied == 2;
+ if (!swapped || keeps_order || !has_opcode(target, swapped) ||
         (!gains && has_opcode(target, instruction->opcode))) {
         propose(target, instruction, best);
         return;

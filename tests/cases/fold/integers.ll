@@ -93,3 +93,23 @@ define amdgpu_kernel void @sixteen_bits(ptr addrspace(1) %out, ptr addrspace(1) 
   call void @put(ptr addrspace(1) %out, i32 %result)
   ret void
 }
+
+; The byte of a scalar that lanes last saw in different rounds.
+; run: out(i32, [((i + 1) * 0x9e3779b1 >> 8 & 0xff) ^ i for i in range(64)]), block=64
+define amdgpu_kernel void @byte_after_a_loop(ptr addrspace(1) %out) {
+entry:
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  br label %loop
+loop:
+  %round = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %round, 1
+  %hash = mul i32 %next, -1640531535
+  %shifted = lshr i32 %hash, 8
+  %byte = and i32 %shifted, 255
+  %goes_on = icmp ult i32 %round, %id
+  br i1 %goes_on, label %loop, label %done
+done:
+  %result = xor i32 %byte, %id
+  call void @put(ptr addrspace(1) %out, i32 %result)
+  ret void
+}

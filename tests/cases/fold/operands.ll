@@ -55,3 +55,16 @@ define amdgpu_ps <2 x half> @opposite_halves(<2 x half> %x) {
   %result = fmul <2 x half> %x, <half 2.0, half -2.0>
   ret <2 x half> %result
 }
+
+; count: 1 0x42c80000
+define amdgpu_ps float @frequent_literal(float %v0) {
+  %v1 = fmul float %v0, 100.0
+  %v2 = fmul float %v1, 100.0
+  %v3 = fmul float %v2, 100.0
+  %v4 = fmul float %v3, 100.0
+  %v5 = fmul float %v4, 100.0
+  %v6 = fmul float %v5, 100.0
+  %v7 = fmul float %v6, 100.0
+  %v8 = fmul float %v7, 100.0
+  ret float %v8
+}
