@@ -364,6 +364,8 @@ static void execute_scalar_access(Wave *wave, const Step *step)
     Transfer transfer = {wave,         NO_LANE,           stores ? TRANSFER_STORE : TRANSFER_LOAD,
                          access->size, (uint8_t *)values, (uint8_t *)twins};
     uint64_t address = locate_scalar(wave, step, &transfer);
+    if (!stores && !(step->instruction.control.memory.cache && wave_has(wave, FROM(GFX8))))
+        check_scalar_load(wave, address); /* unless it bypasses the cache */
     if (transfer.size)
         transfer_global(&transfer, address);
     for (unsigned word = 0; word < data.size && !stores; word++) {

@@ -285,6 +285,8 @@ static void open_global_window(const Wave *wave, const Addresses *addresses, uin
     place_window(addresses, first, end, size, window);
     FOR_EACH_BIT (lane, region->footprints[stores] ? window->lanes : 0)
         leave_footprint(region, stores, window->offsets[lane], size);
+    FOR_EACH_BIT (lane, stores && wave->machine->recent_stores ? window->lanes : 0)
+        note_vector_store(wave, region->address + window->offsets[lane], size);
 }
 
 static void open_scratch_window(Wave *wave, const Addresses *addresses, unsigned size, Window *window)

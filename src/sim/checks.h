@@ -52,6 +52,12 @@ void check_lds_reads(Wave *wave, const uint64_t *addresses, uint64_t lanes, unsi
 void note_barrier_signal(Wave *wave);
 void publish_lds_accesses(Machine *machine); /* once all waves have reached a barrier */
 
+/* ---- scalar_cache.c ---- */
+
+void forget_vector_stores(Machine *machine);
+void note_vector_store(const Wave *wave, uint64_t address, unsigned size);
+void check_scalar_load(const Wave *wave, uint64_t address);
+
 /* ---- timing.c ---- */
 
 void start_timing(Machine *machine);

@@ -1,7 +1,7 @@
 #include "sim/code_object.h"
 #include <elf.h>
 
-enum { MACHINE_AMDGPU = 224, SYSTEM_ABI_HSA = 64, NOTE_METADATA = 32, LARGEST_IMAGE = 1 << 30 };
+enum { MACHINE_AMDGPU = 224, SYSTEM_ABI_HSA = 64, NOTE_METADATA = 32, LARGEST_IMAGE = 1 << 28 };
 enum { ABSOLUTE_32_LOW = 1, ABSOLUTE_32_HIGH = 2, ABSOLUTE_64 = 3, ABSOLUTE_32 = 6, RELATIVE_64 = 13 };
 
 typedef struct {
@@ -55,10 +55,10 @@ static void read_header(Loader *loader)
     loader->object.flags = header.e_flags;
 }
 
-static void widen_range(ImageRange *range, Elf64_Phdr segment)
+static void widen_range(ImageRange *range, uint64_t start, uint64_t size)
 {
-    range->start = range->end ? MINIMUM(range->start, segment.p_vaddr) : segment.p_vaddr;
-    range->end = MAXIMUM(range->end, segment.p_vaddr + segment.p_memsz);
+    range->start = range->end ? MINIMUM(range->start, start) : start;
+    range->end = MAXIMUM(range->end, start + size);
 }
 
 static void measure_image(Loader *loader)
@@ -72,9 +72,9 @@ static void measure_image(Loader *loader)
             fail(loader->arena->failure, 0, "the code object needs more than %d MiB", LARGEST_IMAGE >> 20);
         object->size = MAXIMUM(object->size, segment.p_vaddr + segment.p_memsz);
         if (segment.p_flags & PF_X)
-            widen_range(&object->code, segment);
+            widen_range(&object->code, segment.p_vaddr, MINIMUM(segment.p_filesz, segment.p_memsz));
         if (segment.p_flags & PF_W)
-            widen_range(&object->writable, segment);
+            widen_range(&object->writable, segment.p_vaddr, segment.p_memsz);
     }
 }
 

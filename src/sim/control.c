@@ -248,6 +248,12 @@ static void stop_indexing(Wave *wave, const Step *step)
     wave->mode &= ~(uint32_t)MODE_INDEX_VGPRS;
 }
 
+static void invalidate_scalar_cache(Wave *wave, const Step *step)
+{
+    (void)step;
+    forget_vector_stores(wave->machine);
+}
+
 /* Every clock counts the launch's instructions, so that runs repeat. */
 static void read_clock(Wave *wave, const Step *step)
 {
@@ -303,7 +309,8 @@ static const struct {
     {"set_gpr_idx_off", stop_indexing, 0},
     {"sendmsg", do_nothing, DOES_ACT_ONCE | DOES_READ_M0},
     {"memtime memrealtime get_shader_cycles_U sendmsg_rtn_B", read_clock, DOES_ACT_ONCE},
-    {"dcache_* gl1_inv prefetch_* buffer_prefetch_data", do_nothing, DOES_ACT_ONCE},
+    {"dcache_inv*", invalidate_scalar_cache, DOES_ACT_ONCE},
+    {"dcache_wb* gl1_inv prefetch_* buffer_prefetch_data", do_nothing, DOES_ACT_ONCE},
 };
 
 void interpret_control(Machine *machine, const Description *description, Meaning *meaning)

@@ -444,5 +444,6 @@ void start_work_group(Machine *machine)
     for (unsigned i = 0; i < machine->wave_count; i++)
         start_wave(&machine->waves[i]);
     start_races(machine);
+    forget_vector_stores(machine);
     start_timing(machine);
 }

@@ -184,6 +184,7 @@ struct Machine {
     unsigned wave_count;
     uint64_t barriers_completed;
     struct Races *races;
+    struct RecentStores *recent_stores;
     struct Timing *timing;
     IntegerMap warned; /* by offset in the image */
     IndexVector warned_offsets;

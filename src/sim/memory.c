@@ -173,6 +173,8 @@ void transfer_global(const Transfer *transfer, uint64_t address)
                   describe_slot(machine, address >> SLOT_SHIFT));
         if (machine->checks & CHECK_UNINITIALISED_STORES)
             check_stored_value(transfer);
+        if (machine->recent_stores && transfer->wave->step->meaning->unit == UNIT_VECTOR_MEMORY)
+            note_vector_store(transfer->wave, address, transfer->size);
         copy_bytes(region->bytes + offset, transfer->bytes, transfer->size);
     }
 }

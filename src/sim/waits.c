@@ -158,13 +158,11 @@ void refuse_early_use(const Wave *wave, const char *action, const char *object, 
               name_of_counter(wave, ticket.counter), needs_zero ? 0 : waits->issued[ticket.counter] - ticket.number);
 }
 
-/* Results of one kind that come back in order may overwrite each other. */
+/* Such loads may overwrite each other. */
 static bool writes_in_order(const Wave *wave, const Step *earlier, const Step *later)
 {
-    Unit unit = later->meaning->unit;
-    if (earlier->meaning->unit != unit || ((is_flat(earlier) || is_flat(later)) && wave_has(wave, FROM(GFX900))))
-        return false;
-    return unit == UNIT_LDS || (unit == UNIT_VECTOR_MEMORY && wave_has(wave, FEATURE_LOADS_WRITE_IN_ORDER));
+    bool may_reach_lds = (is_flat(earlier) || is_flat(later)) && wave_has(wave, FROM(GFX900));
+    return earlier->classes & later->classes & VMEM && !may_reach_lds && wave_has(wave, FEATURE_LOADS_WRITE_IN_ORDER);
 }
 
 static void check_claims(Wave *wave, const Step *step, unsigned reg, bool is_write)

@@ -7,8 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     enum { MOST_ARGUMENTS = 3 };
-    static Simulator *simulator;
-    simulator = simulator ? simulator : simulator_create();
+    Simulator *simulator = simulator_create();
     uint8_t memory[1024] = {0};
     LaunchArgument buffer = {LAUNCH_BUFFER, memory, sizeof memory},
                    arguments[MOST_ARGUMENTS] = {buffer, buffer, buffer};
@@ -25,5 +24,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         while (simulator_launch(simulator, &launch, &statistics) == LAUNCH_REFUSED &&
                launch.argument_count < MOST_ARGUMENTS)
             launch.argument_count++;
+    simulator_destroy(simulator);
     return 0;
 }

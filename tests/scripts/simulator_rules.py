@@ -32,6 +32,7 @@ WAITS = [
     ("gfx942 gfx1100", "vmcnt(1)", f"{LOAD}; global_load_dword v5, v1, s[2:3]; s_waitcnt vmcnt(<1|2>); {USE}"),
     ("gfx1100", "vmcnt(0)", f"{LOAD}; global_store_dword v1, v5, s[2:3]; s_waitcnt vmcnt(<0|1>); {USE}"),
     ("gfx942", "vmcnt(1)", f"{LOAD}; global_store_dword v1, v5, s[2:3]; s_waitcnt vmcnt(<1|2>); {USE}"),
+    ("gfx1100", "overwrites v4", "ds_read_u16_d16 v4, v1; <s_waitcnt lgkmcnt(0)|>; ds_read_u16_d16_hi v4, v1"),
     ("gfx1201", "overwrites v4", f"{LOAD}; <s_wait_loadcnt 0|>; {LOAD}"),
     ("gfx942 gfx1100", "lgkmcnt(1)", f"ds_read_b32 v4, v1; ds_read_b32 v5, v1; s_waitcnt lgkmcnt(<1|2>); {USE}"),
     ("gfx1201", "dscnt(0)", f"ds_swizzle_b32 v4, v1; <s_wait_loadcnt_dscnt 0x3f00|s_wait_kmcnt 0>; {USE}"),
@@ -253,6 +254,7 @@ RACES = [
     ("gfx942 gfx1100", "race", f"{MIRROR}; ds_write_b32 v1, v0; <s_waitcnt 0|>; s_barrier; ds_read_b32 v4, v5"),
     ("gfx942", "race", f"{MIRROR}; ds_read_b32 v4, v5; s_waitcnt 0; <s_barrier|>; ds_write_b32 v1, v0"),
     ("gfx942", "race", "ds_write_b32 v4, <v5|v0>"),
+    ("gfx942 gfx1100", "scalar load reads", f"{STORE}; s_waitcnt 0; <s_dcache_inv|>; {SCALAR_LOAD}"),
     ("gfx942", "race", "v_lshrrev_b32 v5, 6, v0; ds_write_<b8|b16> v5, v0"),
     ("gfx1100", "race", "<ds_add_u32|ds_write_b32> v4, v0"),
     (
