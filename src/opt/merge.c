@@ -42,6 +42,7 @@ typedef struct {
     KeyedVector sorted;
     IntegerMap groups;
     uint32_t stretch; /* counts the barriers, so that groups do not cross them */
+    bool may_have_pairs;
     uint32_t argument_bytes;
     uint32_t intrinsic_count; /* in the block, of those that touch memory */
 } Merger;
@@ -182,7 +183,8 @@ static void add_to_group(Merger *merger, uint32_t place)
     if (!*group)
         *group = merger->groups.count;
     uint64_t offset = (uint64_t)(access->address.offset - INT32_MIN);
-    VECTOR_PUSH(scratch, &merger->sorted, (Keyed){(uint64_t)*group << OFFSET_BITS | offset, place});
+    VECTOR_PUSH(scratch, &merger->sorted,
+                (Keyed){(uint64_t)access->writes << 63 | (uint64_t)*group << OFFSET_BITS | offset, place});
 }
 
 static void collect_accesses(Merger *merger, BlockId block)
@@ -206,9 +208,7 @@ static void collect_accesses(Merger *merger, BlockId block)
         else
             merger->stretch += access->writes && access->access.space == SPACE_FLAT;
     }
-    FOR_EACH (place, &merger->writes)
-        if (access_at(merger, *place)->value)
-            find_store_limit(merger, *place);
+
     sort_keyed(function->scratch, merger->sorted.items, merger->sorted.count);
 }
 
@@ -424,6 +424,12 @@ static void build_merged(Merger *merger, const Run *run, Address address, int64_
             replace_load(merger, member, merged, distance ? i * member->size : member->address.offset - run->start);
         member->value = 0;
     }
+    /* It now stands in the way of stores there. */
+    Access *moved = access_at(merger, run->place);
+    moved->address.offset = run->start;
+    moved->size = run->end - run->start;
+    moved->alias_class = head.flags;
+    moved->access.is_invariant = head.access.is_invariant;
 }
 
 /* The end of the furthest load that lies close after the run's start: nothing between the two can be unmapped. */
@@ -543,23 +549,36 @@ static void pair_accesses(Merger *merger, const Keyed *group, const Keyed *group
     }
 }
 
-/* Gives whether the block may have LDS accesses to pair. */
-static bool merge_in_block(Merger *merger, BlockId block, bool makes_pairs)
+/* Takes the sorted accesses from `first` on, as far as they all write or all do not. Gives where it stopped. */
+static uint32_t merge_groups(Merger *merger, uint32_t first, bool writes, bool makes_pairs)
 {
-    collect_accesses(merger, block);
-    bool has_pairs = false;
     const Keyed *sorted = merger->sorted.items;
-    for (uint32_t first = 0, end = 0; first < merger->sorted.count; first = end) {
+    for (uint32_t end = first; first < merger->sorted.count; first = end) {
+        const Access *access = access_at(merger, sorted[first].index);
+        if (access->writes != writes)
+            break;
         while (end < merger->sorted.count && sorted[end].key >> OFFSET_BITS == sorted[first].key >> OFFSET_BITS)
             end++;
-        bool is_lds = access_at(merger, sorted[first].index)->access.space == SPACE_LDS;
-        has_pairs |= is_lds && (end - first > 1 || access_at(merger, sorted[first].index)->size >= 8);
+        bool is_lds = access->access.space == SPACE_LDS;
+        merger->may_have_pairs |= is_lds && (end - first > 1 || access->size >= 8);
         if (!makes_pairs)
             merge_neighbours(merger, sorted + first, sorted + end);
         else if (is_lds)
             pair_accesses(merger, sorted + first, sorted + end);
     }
-    return has_pairs;
+    return first;
+}
+
+/* Loads move first, so that the limits of stores take their new places into account. */
+static void merge_in_block(Merger *merger, BlockId block, bool makes_pairs)
+{
+    collect_accesses(merger, block);
+    merger->may_have_pairs = false;
+    uint32_t first_store = merge_groups(merger, 0, false, makes_pairs);
+    FOR_EACH (place, &merger->writes)
+        if (access_at(merger, *place)->value)
+            find_store_limit(merger, *place);
+    merge_groups(merger, first_store, true, makes_pairs);
 }
 
 static uint32_t size_of_arguments(const Function *function)
@@ -575,7 +594,8 @@ void merge_accesses(Function *function)
     Merger merger = {.function = function, .simplifier = simplifier_create(function)};
     merger.argument_bytes = is_kernel(function) ? size_of_arguments(function) : 0;
     FOR_EACH_BLOCK (block, function) {
-        if (merge_in_block(&merger, block, false) && target_has(function->target, FEATURE_LDS_PAIRS))
+        merge_in_block(&merger, block, false);
+        if (merger.may_have_pairs && target_has(function->target, FEATURE_LDS_PAIRS))
             merge_in_block(&merger, block, true);
         if (merger.intrinsic_count > 1)
             merge_buffer_accesses(function, block);

@@ -75,3 +75,20 @@ define amdgpu_kernel void @unused_ends(ptr addrspace(1) %out, ptr addrspace(1) %
   store i32 %one, ptr addrspace(1) %p
   ret void
 }
+
+; The first store would move down, and the last load up past it.
+; run: inout(i32, [1, 2, 3], [9, 0x90002, 7])
+define amdgpu_kernel void @a_load_and_a_store_do_not_cross(ptr addrspace(1) %base) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %p0 = getelementptr i32, ptr addrspace(1) %base, i32 %id
+  %p1 = getelementptr i32, ptr addrspace(1) %p0, i32 1
+  %p2 = getelementptr i32, ptr addrspace(1) %p0, i32 2
+  %below = getelementptr i8, ptr addrspace(1) %p2, i32 -2
+  store i16 7, ptr addrspace(1) %p2, align 4
+  %a = load i32, ptr addrspace(1) %p1
+  store i16 9, ptr addrspace(1) %below
+  %b = load i32, ptr addrspace(1) %p2
+  %sum = add i32 %a, %b
+  store i32 %sum, ptr addrspace(1) %p0
+  ret void
+}
