@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     Instruction *user;
     uint32_t producer;
-    
+
 } Offer;
 
 typedef struct {
@@ -298,7 +298,7 @@ static bool take_offers(Absorber *absorber)
     FOR_EACH (offer, &absorber->offers) {
         const Producer *producer = &absorber->producers.items[offer->producer];
         Instruction result;
-        if ( producer->willing_uses != producer->uses ||
+        if (producer->willing_uses != producer->uses ||
             !try_absorbing(mir, offer->user, producer->instruction, &result))
             continue;
         if (UNLIKELY(mir->source->explanation))

@@ -59,6 +59,20 @@ static inline unsigned user_kinds(const Node *user, unsigned index)
     return HAS_NON_ADDING_USER | (absorbs ? 0 : HAS_RIGID_USER);
 }
 
+static inline bool takes_address(const Node *user, unsigned index)
+{
+    return properties_of(user) & (READS_MEMORY | WRITES_MEMORY) &&
+           (user->operation == IR_INTRINSIC || (user->operation != IR_CALL && !index));
+}
+
+/* Selection puts such a constant into the access, so the sum is left as it is. */
+static inline bool adds_offset(const Combiner *combiner, Value value)
+{
+    const Function *function = combiner->match.function;
+    return operation_of(function, value) == IR_ADD && users_of(&combiner->match, value) & HAS_ACCESSING_USER &&
+           operation_of(function, operand(function, value, 1)) == IR_CONSTANT;
+}
+
 /* The bits of an operand that a user needs, given those that are needed of the user. */
 static inline uint64_t operand_demand(const Function *function, Value user, unsigned index, uint64_t demanded)
 {
@@ -129,6 +143,8 @@ static inline void note_uses(Combiner *combiner, Demands *demands, Value user, u
             continue;
         if (is_floating(type_of(function, source)))
             add_users(combiner, source, user_kinds(node, i));
+        else if (operation_of(function, source) == IR_ADD && takes_address(node, i))
+            add_users(combiner, source, HAS_ACCESSING_USER);
         *demand_of(function, demands, source) |= promises ? UINT64_MAX : operand_demand(function, user, i, demanded);
     }
 }
@@ -202,6 +218,8 @@ static void reshape_value(Combiner *combiner, Value value, unsigned depth)
 {
     Function *function = combiner->match.function;
     Value first_new = function->nodes.count;
+    if (adds_offset(combiner, value))
+        return;
     begin_match(combiner, value);
     Value result = operation_of(function, value) == IR_FNEG ? reshape_negation(combiner, value)
                                                             : try_reshaping_rules(&combiner->match);
@@ -247,7 +265,7 @@ static void cover_block(Combiner *combiner, BlockId block)
             continue;
         }
         begin_match(combiner, value);
-        Value result = try_covering_rules(&combiner->match);
+        Value result = adds_offset(combiner, value) ? 0 : try_covering_rules(&combiner->match);
         if (result) {
             replace_and_sweep(function, value, result);
         } else {

@@ -95,7 +95,6 @@ unsigned copy_cost(Copier *copier, CopyRequest request)
     bool is_long =
         is_constant(request.source) && !is_inline_constant(copier->mir->target, HOLDS_B32, request.source.value);
     return request.size * (WORD_COST + ISSUE_COST + (is_vector(request) ? 2 : 0)) + (is_long ? WORD_COST : 0);
-    
 }
 
 /* The value is the same in all lanes, or selection would not have asked for it in an SGPR. */

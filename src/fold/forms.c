@@ -151,7 +151,7 @@ static void propose_best_order(const Target *target, const Instruction *instruct
     bool gains = instruction->sources[0].kind == OPERAND_VGPR && instruction->sources[1].kind != OPERAND_VGPR &&
                  form_of(target, swapped)->properties & FORM_PLAIN;
     bool keeps_order = instruction->encoding > ENCODING_SDWA || instruction->tied == 1 || instruction->tied == 2;
- if (!swapped || keeps_order || !has_opcode(target, swapped) ||
+    if (!swapped || keeps_order || !has_opcode(target, swapped) ||
         (!gains && has_opcode(target, instruction->opcode))) {
         propose(target, instruction, best);
         return;
@@ -266,8 +266,9 @@ void choose_form(const Target *target, const Instruction *instruction, Choice *c
     if (choice->cost == ILLEGAL_COST && describe(instruction->opcode)->accumulating_form)
         propose_accumulating(target, instruction, choice);
     for (unsigned i = 0; i < instruction->source_count; i++) {
-        if (!is_constant(instruction->sources[i]) || !is_literal(target, instruction, i) || !has_inline_relative(target, instruction, i))
- continue;
+        if (!is_constant(instruction->sources[i]) || !is_literal(target, instruction, i) ||
+            !has_inline_relative(target, instruction, i))
+            continue;
         if (instruction->source_count == 2)
             propose_opposite(target, instruction, i, choice);
         propose_negated(target, instruction, i, choice);

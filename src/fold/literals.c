@@ -49,7 +49,8 @@ void share_literals(MirFunction *mir, InstructionList *noted, InstructionList *l
         uint32_t *number = integer_map_slot(mir->scratch, &numbers, literal->value);
         if (!*number && copies.count < MOST_SHARED) {
             first_users[copies.count] = *user;
-            append_operation(mir, &copies, P_COPY, new_register(mir, OPERAND_SGPR, 1), OPERANDS(constant_operand(literal->value)));
+            append_operation(mir, &copies, P_COPY, new_register(mir, OPERAND_SGPR, 1),
+                             OPERANDS(constant_operand(literal->value)));
             *number = copies.count;
         }
         if (*number)

@@ -3,8 +3,6 @@
 
 #include "mir/mir.h"
 
-
-
 /* Adds a vector instruction whose operands are legal to the list, if it has a literal that an SGPR could replace. */
 void note_literal(MirFunction *mir, InstructionList *noted, Instruction *instruction);
 

@@ -14,8 +14,8 @@ enum { PROPOSED_UNITS_EACH = 64, KINDS_OF_COPY = 3 };
 
 typedef struct {
     Copier copier;
-    IntegerMap recipes; /* by outline */
- InstructionList literal_users; /* in this block */
+    IntegerMap recipes;            /* by outline */
+    InstructionList literal_users; /* in this block */
 } Folder;
 
 typedef struct {
@@ -316,8 +316,8 @@ static void fold_instruction(Folder *folder, Instruction *instruction)
                                 : search_and_fold(&folder->copier, instruction, &(Recipe){0});
     if (UNLIKELY(mir->source->explanation))
         explain_choice(mir, original, obstacle, instruction);
- if (is_vector_arithmetic(describe(original)))
- note_literal(folder->copier.mir, &folder->literal_users, instruction);
+    if (is_vector_arithmetic(describe(original)))
+        note_literal(folder->copier.mir, &folder->literal_users, instruction);
 }
 
 /* Most instructions have only registers of their own unit, and need no thought. */
@@ -336,19 +336,21 @@ static bool is_plainly_legal(const Target *target, const Instruction *instructio
  * legal is judged last, once nothing else stands in the way. */
 static void fold_memory_operands(Copier *copier, Instruction *instruction, const Description *description)
 {
-    static const uint8_t order[MOST_SOURCES] = {SOURCE_ADDRESS, SOURCE_DATA, SOURCE_RESOURCE, SOURCE_RESOURCE + 1, SOURCE_SCALAR};
+    static const uint8_t order[MOST_SOURCES] = {SOURCE_ADDRESS, SOURCE_DATA, SOURCE_RESOURCE, SOURCE_RESOURCE + 1,
+                                                SOURCE_SCALAR};
     const Target *target = copier->mir->target;
     for (unsigned turn = 0; turn < MOST_SOURCES; turn++) {
- unsigned i = order[turn];
- if (i >= MINIMUM(instruction->source_count, description->source_count))
- continue;
+        unsigned i = order[turn];
+        if (i >= MINIMUM(instruction->source_count, description->source_count))
+            continue;
         const OperandDescription *place = &description->sources[i];
         Operand *source = &instruction->sources[i];
         OperandKind kind = accepts(place, OPERAND_VGPR) ? OPERAND_VGPR : OPERAND_SGPR;
         if (source->kind == OPERAND_NONE || !accepts(place, kind))
             continue;
-        bool fits = is_register(*source) ? accepts(place, source->kind)
-                                         : accepts(place, OPERAND_CONSTANT) && legal_encodings(target, instruction).encodings;
+        bool fits = is_register(*source)
+                        ? accepts(place, source->kind)
+                        : accepts(place, OPERAND_CONSTANT) && legal_encodings(target, instruction).encodings;
         if (!fits)
             *source = make_copy(copier, request_for(target, instruction, i, kind));
     }
@@ -383,7 +385,7 @@ static void fold_block(Folder *folder, BlockId id)
     }
     if (output.items)
         *list = output;
- share_literals(mir, &folder->literal_users, list);
+    share_literals(mir, &folder->literal_users, list);
 }
 
 /* A unit that is defined before every loop keeps a home of 0. */

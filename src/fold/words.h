@@ -9,6 +9,7 @@ enum { FINITE = CLASS_NORMAL | CLASS_DENORMAL | CLASS_ZERO };
 typedef enum {
     HAS_RIGID_USER = 1 << 0,      /* one that takes no source modifier */
     HAS_NON_ADDING_USER = 1 << 1, /* one that is not a floating addition */
+    HAS_ACCESSING_USER = 1 << 2,  /* one that may take it for an address */
 } UserKinds;
 
 /* Every Match that these words get is the start of one. */

@@ -70,7 +70,8 @@ static unsigned operation_classes(const Function *function, Value value, unsigne
         return (source | negated_classes(source)) & ~(node->operation == IR_FABS ? CLASS_MINUS : 0);
     }
     case IR_SELECT: return OPERAND_CLASSES(1) | OPERAND_CLASSES(2);
-    case IR_COMPOSE: return node->operand_count == 2 && vector_lanes(node->type) ? LANE_CLASSES(0) | LANE_CLASSES(1) : CLASS_ANY;
+    case IR_COMPOSE:
+        return node->operand_count == 2 && vector_lanes(node->type) ? LANE_CLASSES(0) | LANE_CLASSES(1) : CLASS_ANY;
     case IR_EXTRACT:
     case IR_EXTRACT_LANE: return LANE_CLASSES(0);
     case IR_FADD:

@@ -120,7 +120,8 @@ static Value simplify_extract_lane(Simplifier *simplifier, Type type, Value vect
 static Value register_with_half(const Function *function, Value value, unsigned half)
 {
     value = without_bitcast(function, value);
-    bool is_lane = is_operation(function, value, IR_EXTRACT_LANE) && size_of(function, operand(function, value, 0)) == 1;
+    bool is_lane =
+        is_operation(function, value, IR_EXTRACT_LANE) && size_of(function, operand(function, value, 0)) == 1;
     bool is_shift = is_operation(function, value, IR_LSHR) && type_of(function, value) == TYPE_I32;
     if ((is_lane || is_shift) && is_constant_equal(function, operand(function, value, 1), is_lane ? half : 16) &&
         (is_lane || half))

@@ -113,3 +113,12 @@ done:
   call void @put(ptr addrspace(1) %out, i32 %result)
   ret void
 }
+
+; has gfx942 gfx1100: ds_\w+ v\d+, v\d+ offset:400
+define i32 @offset_stays_in_the_access(i32 %index) {
+  %scaled = shl nuw i32 %index, 2
+  %sum = add nuw i32 %scaled, 400
+  %from = inttoptr i32 %sum to ptr addrspace(3)
+  %word = load i32, ptr addrspace(3) %from
+  ret i32 %word
+}
