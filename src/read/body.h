@@ -121,6 +121,10 @@ bool is_dropped_call(const Constant *callee);
 /* A string, or a node that holds one, as an argument of an intrinsic: its first eight characters, in an i64. */
 Value metadata_argument(Body *body, MetadataItem item);
 
+/* Takes as many arguments as the intrinsic's row has. */
+void check_intrinsic_types(const Body *body, String name, Intrinsic intrinsic, Type result, const Value *arguments,
+                           uint32_t count);
+
 /* va_arg */
 Value add_next_argument(Body *body, Value list, Type type);
 

@@ -53,6 +53,8 @@ static const Row rows[] = {
 /* What find_intrinsic() gives: an Intrinsic, one of the rows, or neither. */
 enum { UNKNOWN = 1, FIRST_INTRINSIC, FIRST_ROW = FIRST_INTRINSIC + INTRINSIC_COUNT };
 
+enum { DESCRIPTOR_BITS = 128 };
+
 static uint32_t find_listed(String name)
 {
     for (uint32_t low = 0, high = INTRINSIC_COUNT; low < high;) {
@@ -92,6 +94,8 @@ static bool cut_type_suffix(String *name)
 uint32_t find_intrinsic(String name)
 {
     cut_prefix(&name, STRING("llvm."));
+    if (string_starts_with(name, STRING("gcnc."))) /* only lowering may make these */
+        return UNKNOWN;
     if (string_starts_with(name, STRING("amdgcn.buffer.load")) ||
         string_starts_with(name, STRING("amdgcn.buffer.store")) ||
         string_starts_with(name, STRING("amdgcn.buffer.atomic.")))
@@ -176,20 +180,6 @@ static Value integer_constant(const IntrinsicCall *call, Type type, uint64_t num
     return constant(call->body->function, type, number);
 }
 
-static bool suits_letter(Type type, char letter)
-{
-    switch (letter) {
-    case 'i':
-    case 'o':
-    case 's': return type == TYPE_I32;
-    case 'l': return type == pointer_type(SPACE_LDS);
-    case 'p': return type == vector_type(TYPE_I32, 4);
-    case 'r':
-        return element_type(type) == TYPE_I32 ? vector_lanes(type) >= 4 : type == pointer_type(SPACE_BUFFER_RESOURCE);
-    default: return true;
-    }
-}
-
 /* The last `extra` arguments are ones that the reader added. */
 static Value add_listed(const IntrinsicCall *call, Intrinsic intrinsic, uint32_t extra)
 {
@@ -198,11 +188,13 @@ static Value add_listed(const IntrinsicCall *call, Intrinsic intrinsic, uint32_t
     need_arguments(call, count + extra, count + extra);
     bool is_float = is_floating(call->type) || (count && is_floating(argument_type(call, 0)));
     for (uint32_t i = 0; i < count; i++) {
+        Type type = argument_type(call, i);
         if (letters[i] <= 'Z')
             constant_argument(call, i);
-        else if (!suits_letter(argument_type(call, i), letters[i]))
-            REFUSE(call->body, "argument %u of %.*s has the wrong type", i + 1, STRING_ARGUMENT(call->name));
+        else if ((letters[i] == 'r' || letters[i] == 'p') && (is_aggregate(type) || type_bits(type) % DESCRIPTOR_BITS))
+            refuse_call(call, "has a resource or a sampler of the wrong size");
     }
+    check_intrinsic_types(call->body, call->name, intrinsic, call->type, call->arguments, count);
     bool takes_flags = is_float && intrinsic_properties[intrinsic] & PURE;
     NodeHead head = {IR_INTRINSIC, takes_flags ? float_flags(call->body, call->flags) : 0, call->type, {intrinsic}};
     return add_node(call->body, head, call->arguments, call->count);
@@ -230,11 +222,6 @@ static Value add_memory_call(IntrinsicCall *call, Intrinsic intrinsic)
         alignments[0] = alignments[1] = constant_argument(call, 3);
         remove_argument(call, 3);
     }
-    Type source = argument_type(call, 1);
-    if (type_kind(argument_type(call, 0)) != KIND_POINTER || type_kind(argument_type(call, 2)) != KIND_INTEGER ||
-        (intrinsic == INTRINSIC_MEMSET ? source != TYPE_I8 : type_kind(source) != KIND_POINTER) || call->type ||
-        vector_lanes(argument_type(call, 0)) || vector_lanes(source) || vector_lanes(argument_type(call, 2)))
-        refuse_call(call, "has an argument of the wrong type");
     for (unsigned i = 0; i < 2; i++) {
         Value alignment = constant(call->body->function, TYPE_I32, is_power_of_two(alignments[i]) ? alignments[i] : 1);
         append_arguments(call, &alignment, 1);
