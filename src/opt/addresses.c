@@ -277,11 +277,12 @@ static void make_root(Shaper *shaper, const Member *member, Reach reach)
     family->root_constant = member->constant - sign_extend(removed, type_bits(type_of(function, root)));
 }
 
-static bool has_usable_root(const Function *function, const Family *family, BlockId block)
+static bool has_usable_root(const Function *function, const Family *family, Value access)
 {
+    BlockId block = node_at(function, access)->block;
     const Node *root = node_at(function, family->root);
-    return family->root && is_visible_from(function, family->home, block) &&
-           (root->block || properties_of(root) & FLOATS);
+    return family->root && root->is_divergent <= node_at(function, operand(function, access, 0))->is_divergent &&
+           is_visible_from(function, family->home, block) && (root->block || properties_of(root) & FLOATS);
 }
 
 /* The family's constants are cut into stretches that one base each can reach. */
@@ -316,7 +317,7 @@ static void shape_member(Shaper *shaper, const Member *member)
     Reach reach = reach_of(shaper, node_at(function, member->access));
     bool is_cautious = needs_valid_base(function->target, node_at(function, member->access)->access.space);
     shaper->simplifier->builder = builder_before(function, member->access);
-    if (!has_usable_root(function, family, shaper->simplifier->builder.block) ||
+    if (!has_usable_root(function, family, member->access) ||
         (is_cautious && !is_within(reach, member->constant - family->root_constant)))
         make_root(shaper, member, reach);
     int64_t offset = member->constant - family->root_constant;

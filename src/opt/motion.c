@@ -166,15 +166,20 @@ static BlockId outermost_invariant_loop(const Function *function, Value value)
     return found;
 }
 
+/* Whether it is a sum that an access takes as its address, with such a second operand. */
+static bool is_address_with(const Hoisting *hoisting, Value value, Operation addend)
+{
+    const Function *function = hoisting->function;
+    return value < hoisting->known_count && bit_test(hoisting->addresses, value) &&
+           operation_of(function, value) == IR_ADD && operation_of(function, operand(function, value, 1)) == addend;
+}
+
 /* These become part of the instructions that use them. */
 static bool takes_no_register(const Hoisting *hoisting, Value value)
 {
     const Function *function = hoisting->function;
     switch (operation_of(function, value)) {
-    case IR_ADD:
-        return value < hoisting->known_count && bit_test(hoisting->addresses, value) &&
-               (operation_of(function, operand(function, value, 1)) == IR_CONSTANT ||
-                operation_of(function, operand(function, value, 1)) == IR_ZEXT);
+    case IR_ADD: return is_address_with(hoisting, value, IR_CONSTANT) || is_address_with(hoisting, value, IR_ZEXT);
     case IR_ZEXT: return type_of(function, value) == TYPE_I64;
     case IR_EXTRACT:
     case IR_BITCAST:
@@ -232,9 +237,9 @@ void hoist_invariants(Function *function)
     FOR_EACH_BLOCK (block, function) {
         bool is_in_loop = block_at(function, block)->place.loop != 0;
         FOR_EACH_VALUE (value, function, block) {
-            bool is_fresh =
-                value >= function->first_unsimplified || has_replaced_operand(function, node_at(function, value));
-            if ((is_in_loop && hoist_value(&hoisting, value)) || is_fresh)
+            bool is_new_here = (is_in_loop && hoist_value(&hoisting, value)) || value >= function->first_unsimplified;
+            if (is_new_here ? !is_address_with(&hoisting, value, IR_CONSTANT)
+                            : has_replaced_operand(function, node_at(function, value)))
                 simplify_value(simplifier, value);
         }
     }
