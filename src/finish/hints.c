@@ -26,8 +26,9 @@ static unsigned clause_kind(const Target *target, const Instruction *instruction
     unsigned access = description->flags & (LOADS | STORES);
     if (description->format == FORMAT_SMEM)
         return access == LOADS;
-    if (!is_vector_memory(description) || description->format >= FORMAT_IMAGE ||
-        target_has(target, FEATURE_XNACK_REPLAY) || instruction->marks & MARK_FIXED)
+    bool replays_whole = target_has(target, FEATURE_XNACK_REPLAY) && !target_has(target, FEATURE_REPLAY_COUNTER);
+    if (!is_vector_memory(description) || description->format >= FORMAT_IMAGE || replays_whole ||
+        instruction->marks & MARK_FIXED)
         return 0;
     bool is_allowed = access == LOADS || (access == STORES && target_has(target, FEATURE_STORE_CLAUSES));
     return is_allowed ? access | (description->format == FORMAT_FLAT) : 0;

@@ -8,7 +8,6 @@
 
 #define FEATURE_STORE_COUNTER FROM(GFX101)
 #define FEATURE_SPLIT_COUNTERS FROM(GFX120)
-#define FEATURE_REPLAY_COUNTER GFX125
 #define FEATURE_BARRIER_NEEDS_IDLE_COUNTERS UP_TO(GFX908)
 #define FEATURE_STORES_READ_LATE GFX6
 #define FEATURE_UNORDERED_FLAT UP_TO(GFX950)
@@ -464,9 +463,11 @@ static void count_lds_access(Waiter *waiter, const Instruction *instruction)
     }
 }
 
-/* A callee leaves only stores in flight, and so may a caller. */
+/* A callee leaves only stores in flight, and so may a caller. In LLVM's code, they may still need their registers. */
 static void cross_call(Waiter *waiter)
 {
+    if (target_has(waiter->target, FEATURE_REPLAY_COUNTER))
+        emit(waiter, S_WAIT_XCNT, 0);
     for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
         retire(waiter, counter, 0);
     if (target_has(waiter->target, FEATURE_STORE_COUNTER))

@@ -74,10 +74,10 @@ define amdgpu_kernel void @kernel(ptr addrspace(1) %out, i32 %scalar) {{
 def test_objects_call_each_other(work):
     expected = [word for i in range(4) for word in (-1 + 20 + 300 + i + 4000 + 2 * 50000, i % 2 | i // 2 << 16)]
     launch = Launch(out(i32, expected), i32(50000), groups=(2, 1), block=(1, 2))
-    for processor in ("gfx803", "gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1201"):
+    for processor in ("gfx803", "gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1201", "gfx1250"):
         flags = (f"-mtriple={HSA}", f"-mcpu={processor}", "-filetype=obj")
         # Where s[0:3] hold the scratch resource, llc's callers overwrite it with an inreg argument.
-        inreg = "inreg" if processor in ("gfx942", "gfx1100", "gfx1201") else ""
+        inreg = "inreg" if processor in ("gfx942", "gfx1100", "gfx1201", "gfx1250") else ""
         for caller, callee in itertools.permutations((GCNC, "llc-22")):
             run_quietly(caller, *flags, "-o", work / "caller.o", input=CALLER.replace("inreg", inreg))
             run_quietly(callee, *flags, "-o", work / "callee.o", input=CALLEE.replace("inreg", inreg))
