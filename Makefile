@@ -2,7 +2,8 @@
 BUILD ?= build
 IS_CLANG := $(findstring clang,$(shell $(CC) --version))
 IS_X86 := $(findstring x86_64,$(shell $(CC) -dumpmachine))
-CFLAGS ?= -O2 $(if $(IS_CLANG),,-flto=auto) $(if $(IS_X86),-mpopcnt)
+# Across files, gcc warns of lengths that would fill the address space.
+CFLAGS ?= -O2 $(if $(IS_CLANG),,-flto=auto -Wno-stringop-overflow) $(if $(IS_X86),-mpopcnt)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
 ALL_CFLAGS = -std=gnu11 -ffp-contract=off -fno-math-errno -fPIC -fvisibility=hidden $(WARNINGS) \
 	-Iinclude -Isrc -I$(BUILD)/generated $(CFLAGS)
@@ -30,14 +31,17 @@ $(BUILD)/objects/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
-# The compiler with all its names showing, for unit tests.
 $(BUILD)/internal.a: $(call objects,$(COMPILER_FOLDERS))
 	rm -f $@ && $(AR) rcsT $@ $^
 
-# The compiler as one object, optimised as a whole, in which only the names of gcnc.h are global.
-$(BUILD)/objects/gcnc.o: $(BUILD)/internal.a
-	$(CC) $(CFLAGS) -fPIC $(if $(findstring -flto,$(CFLAGS)),-w -flinker-output=nolto-rel) -r -nostdlib -u gcnc_compile $< -o $@
-	$(OBJCOPY) --localize-hidden $@
+# The compiler as one object, so that it is optimised as a whole only once. Unit tests see all its names; in gcnc.o,
+# only those of gcnc.h are global.
+$(BUILD)/objects/whole.o: $(BUILD)/internal.a
+	$(CC) $(CFLAGS) -fPIC $(if $(findstring -flto,$(CFLAGS)),-flinker-output=nolto-rel) -r -nostdlib -u gcnc_compile $< -o $@
+	$(OBJCOPY) --wildcard --localize-symbol='*.lto_priv.*' $@
+
+$(BUILD)/objects/gcnc.o: $(BUILD)/objects/whole.o
+	$(OBJCOPY) --localize-hidden $< $@
 
 $(BUILD)/libgcnc.a: $(BUILD)/objects/gcnc.o
 	rm -f $@ && $(AR) rcs $@ $^
@@ -59,7 +63,7 @@ UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c
 $(BUILD)/simulator.a: $(call objects,src/sim)
 	rm -f $@ && $(AR) rcsT $@ $^
 
-$(BUILD)/unit/%: $(BUILD)/objects/tests/unit/%.o $(BUILD)/simulator.a $(BUILD)/internal.a
+$(BUILD)/unit/%: $(BUILD)/objects/tests/unit/%.o $(BUILD)/simulator.a $(BUILD)/objects/whole.o $(BUILD)/internal.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(LDLIBS) -o $@
 

@@ -133,10 +133,13 @@ def ordered_calls(array, priorities):
     """
     head = f'target triple = "{HSA}"\n@steps = internal addrspace(1) global i32 0\n'
     head += f"@llvm.{array} = appending addrspace(1) global [{len(priorities)} x {{ i32, ptr, ptr }}] [{entries}]\n"
+    head += "define amdgpu_kernel void @first() {\n  ret void\n}\n"
     return head + "".join(map(step.format, priorities))
 
 
 def test_constructors_run_in_order(work):
+    """The simulator launches amdgcn.device.init before the first kernel, as the runtime does."""
+
     def runs_through(kernel, source, filetype):
         run_quietly(GCNC, "-mcpu=gfx1100", f"-filetype={filetype}", "-o", work / filetype, input=source)
         if filetype == "obj":
@@ -146,8 +149,8 @@ def test_constructors_run_in_order(work):
         return result.returncode == 0
 
     for filetype in ("hsaco", "obj"):
-        assert runs_through("amdgcn.device.init", ordered_calls("global_ctors", {2: 65535, 0: 9, 1: 100}), filetype)
-        assert not runs_through("amdgcn.device.init", ordered_calls("global_ctors", {0: 1, 1: 2, 3: 3}), filetype)
+        assert runs_through("first", ordered_calls("global_ctors", {2: 65535, 0: 9, 1: 100}), filetype)
+        assert not runs_through("first", ordered_calls("global_ctors", {0: 1, 1: 2, 3: 3}), filetype)
         assert runs_through("amdgcn.device.fini", ordered_calls("global_dtors", {1: 100, 0: 65535, 2: 9}), filetype)
         assert not runs_through("amdgcn.device.fini", ordered_calls("global_dtors", {0: 3, 1: 2, 3: 1}), filetype)
 
