@@ -64,9 +64,15 @@ static bool spaces_overlap(AddressSpace a, AddressSpace b)
     return a == b || a == SPACE_FLAT || b == SPACE_FLAT || (is_global_space(a) && is_global_space(b));
 }
 
+static bool follows_no_store(const Access *load)
+{
+    return load->access.is_invariant || load->access.is_unclobbered;
+}
+
+/* Of a store, and an access that comes after it. */
 static bool may_overlap(const Access *a, const Access *b)
 {
-    if (!spaces_overlap(a->access.space, b->access.space) || a->access.is_invariant || b->access.is_invariant ||
+    if (!spaces_overlap(a->access.space, b->access.space) || follows_no_store(b) ||
         (a->alias_class && b->alias_class && a->alias_class != b->alias_class))
         return false;
     return a->address.base != b->address.base || !a->address.base ||
@@ -140,10 +146,10 @@ static void replace_load(Merger *merger, Access *load, Value whole, unsigned off
 /* A load of just what the last store wrote needs no memory. */
 static void find_load_limit(Merger *merger, Access *load)
 {
-    uint32_t count = load->access.is_invariant ? 0 : merger->writes.count;
+    uint32_t count = follows_no_store(load) ? 0 : merger->writes.count;
     for (uint32_t step = 1; step <= count; step++) {
         const Access *store = access_at(merger, merger->writes.items[count - step]);
-        if (step < LONGEST_SEARCH && !may_overlap(load, store))
+        if (step < LONGEST_SEARCH && !may_overlap(store, load))
             continue;
         load->limit = merger->writes.items[count - step] + 1;
         if (!is_same_memory(load, store))
@@ -429,7 +435,7 @@ static void build_merged(Merger *merger, const Run *run, Address address, int64_
     moved->address.offset = run->start;
     moved->size = run->end - run->start;
     moved->alias_class = head.flags;
-    moved->access.is_invariant = head.access.is_invariant;
+    moved->access = head.access;
 }
 
 /* The end of the furthest load that lies close after the run's start: nothing between the two can be unmapped. */

@@ -13,7 +13,7 @@ typedef struct {
     Function *function;
     Simplifier *simplifier;
     uint8_t *needed; /* a bit for each of a value's first registers */
-    IndexVector wide_values, phis;
+    IndexVector wide_values, signed_fields, phis;
 } Narrowing;
 
 static bool keeps_halves_apart(const Function *function, Value value)
@@ -47,6 +47,8 @@ static void note_uses(Narrowing *narrowing, Value user)
         registers = LOW_HALF;
     if (registers != ALL_REGISTERS || node->operation == IR_LOAD)
         VECTOR_PUSH(function->scratch, &narrowing->wide_values, user);
+    else if (node->operation == IR_SBFE)
+        VECTOR_PUSH(function->scratch, &narrowing->signed_fields, user);
     for (uint32_t i = 0; i < node->operand_count; i++)
         narrowing->needed[operand(function, user, i)] |= registers;
 }
@@ -148,6 +150,19 @@ static void narrow_load(Narrowing *narrowing, Value load)
     replace_by_part(narrowing, load, emit_node(narrowing->simplifier, head, &address, 1), first);
 }
 
+/* A load can extend the sign itself. */
+static void absorb_sign_extension(Function *function, Value field)
+{
+    Value source = operand(function, field, 0);
+    Node *load = node_at(function, source);
+    if (load->operation != IR_LOAD || load->uses != 1 || !load->access.variant ||
+        !is_constant_equal(function, operand(function, field, 1), 0) ||
+        !is_constant_equal(function, operand(function, field, 2), 8 * load->access.variant))
+        return;
+    load->access.extends_sign = true;
+    replace_value(function, field, source);
+}
+
 static void narrow_value(Narrowing *narrowing, Value value)
 {
     Function *function = narrowing->function;
@@ -167,7 +182,7 @@ static void narrow_value(Narrowing *narrowing, Value value)
 
 void narrow_values(Function *function)
 {
-    if (!may_contain(function, IR_EXTRACT))
+    if (!may_contain(function, IR_EXTRACT) && !may_contain(function, IR_SBFE))
         return;
     Narrowing narrowing = {.function = function, .simplifier = simplifier_create(function)};
     narrowing.needed = NEW_ZEROS(function->scratch, uint8_t, function->nodes.count);
@@ -176,4 +191,7 @@ void narrow_values(Function *function)
         narrow_value(&narrowing, *value);
     FOR_EACH (phi, &narrowing.phis)
         complete_phi(&narrowing, *phi);
+    FOR_EACH (field, &narrowing.signed_fields)
+        if (node_at(function, *field)->block)
+            absorb_sign_extension(function, *field);
 }

@@ -92,3 +92,15 @@ define amdgpu_kernel void @a_load_and_a_store_do_not_cross(ptr addrspace(1) %bas
   store i32 %sum, ptr addrspace(1) %p0
   ret void
 }
+
+; lacks: bfe|ashr
+; run: out(i32, [i - 32 for i in range(64)]), data(i16, range(-32, 32)), block=64
+define amdgpu_kernel void @a_load_extends_the_sign(ptr addrspace(1) %out, ptr addrspace(1) %in) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %from = getelementptr i16, ptr addrspace(1) %in, i32 %id
+  %short = load i16, ptr addrspace(1) %from
+  %wide = sext i16 %short to i32
+  %p = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %wide, ptr addrspace(1) %p
+  ret void
+}
