@@ -4,6 +4,7 @@
  * narrower types. Where the language allows several results, each is computed, and only what they share is known. */
 #include "differential.h"
 #include <math.h>
+#include <stdlib.h>
 
 static const Element unknown = {0, UNKNOWN};
 
@@ -164,6 +165,19 @@ static Element product(const Step *step, double a, double b)
     return contractible_result(step, a * b, fabs(a * b) < 0x1p-900 ? 1 : fma(a, b, -(a * b)));
 }
 
+static bool is_extreme(double value)
+{
+    return isnormal(value) && abs(ilogb(value)) > 900;
+}
+
+/* If doubles are flushed, the hardware's sequence loses its last correction near the ends of the range. */
+static Element quotient(const Step *step, double a, double b)
+{
+    bool may_be_off = step->head.type == TYPE_F64 && may_flush(step, TYPE_F64) &&
+                      (is_extreme(a) || is_extreme(b) || is_extreme(a / b));
+    return may_be_off ? unknown : arithmetic_result(step, a / b);
+}
+
 static Element multiply_add(const Step *step, double a, double b, double c)
 {
     Type type = step->head.type;
@@ -213,7 +227,7 @@ static Element compute_arithmetic(Step *step, const Element *operands, double a,
     case IR_FADD: return arithmetic_result(step, a + b);
     case IR_FSUB: return arithmetic_result(step, a - b);
     case IR_FMUL: return product(step, a, b);
-    case IR_FDIV: return arithmetic_result(step, a / b);
+    case IR_FDIV: return quotient(step, a, b);
     case IR_SQRT: return arithmetic_result(step, sqrt(a));
     case IR_FMA:
     case IR_FMULADD: return multiply_add(step, a, b, c);
@@ -262,7 +276,8 @@ static Element move_bits(const Step *step, const Element *operands)
         result.bits = (result.bits & ~sign) | (operands[1].bits & sign);
         return operands[1].knowledge == SOME_NAN ? unknown : result;
     case IR_IS_CLASS: return known((class_of(step->source, (uint64_t)result.bits) & operands[1].bits) != 0);
-    default: return result;
+    default: /* a select with flags may become a minimum, as it does in LLVM, and that flushes */
+        return is_denormal(step->source, (uint64_t)result.bits) && may_flush(step, step->source) ? unknown : result;
     }
 }
 

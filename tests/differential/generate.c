@@ -537,6 +537,10 @@ static void choose_mixture(Generator *generator, unsigned allowed)
         generator->ingredients &= ~(unsigned)WITH_FLAT;
     if (target_has(&generator->setting->target, GFX125)) /* whose resources have other fields */
         generator->ingredients &= ~(unsigned)WITH_BUFFERS;
+    /* There the calling convention passes a half as a float, which changes a signalling NaN that memory held. */
+    if (!target_has(&generator->setting->target, FEATURE_16_BIT_INSTRUCTIONS) &&
+        has(generator, WITH_CALLS | WITH_MEMORY))
+        generator->ingredients &= ~(unsigned)WITH_HALF;
     generator->uniform_percent = ONE_OF(generator, 0, 25, 50, 85, 100);
     unsigned lanes = has(generator, WITH_VECTORS) ? ONE_OF(generator, 2, 2, 2, 3, 4, 4, 5, 8, 16) : 0;
     for (unsigned count = 1 + below(generator, 3); count; count--) {
