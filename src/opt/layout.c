@@ -112,6 +112,18 @@ static uint64_t earliest_dynamic_start(const Module *module, SymbolId kernel, co
     return is_needed ? end : 0;
 }
 
+static uint32_t common_dynamic_start(const Module *module, const KeyedVector *variables_of)
+{
+    uint64_t start = 0, alignment = 1;
+    for (SymbolId id = 1; id < module->symbols.count; id++) {
+        const Symbol *symbol = symbol_at(module, id);
+        start = MAXIMUM(start, earliest_dynamic_start(module, id, &variables_of[id]));
+        if (is_lds_variable(symbol) && is_dynamic(symbol))
+            alignment = MAXIMUM(alignment, symbol->alignment);
+    }
+    return MINIMUM(round_up(start, alignment), UINT32_MAX);
+}
+
 void place_shared_lds(const Module *module, Arena *scratch)
 {
     if (!mark_callee_variables(module, scratch))
@@ -129,24 +141,26 @@ void place_shared_lds(const Module *module, Arena *scratch)
             VECTOR_PUSH(scratch, &shared, (Keyed){placement_key(module, symbol), symbol});
     }
     sort_keyed(scratch, shared.items, shared.count);
-    uint64_t dynamic_start = 0, dynamic_alignment = 1;
     FOR_EACH (variable, &shared) {
         plan_of(module, variable->index)->has_address = kernels_of[variable->index].count != 0;
         if (!is_dynamic(symbol_at(module, variable->index)))
             place_static_variable(module, variable->index, &kernels_of[variable->index]);
     }
-    for (SymbolId symbol = 1; symbol < count; symbol++) {
-        dynamic_start = MAXIMUM(dynamic_start, earliest_dynamic_start(module, symbol, &variables_of[symbol]));
-        if (is_lds_variable(symbol_at(module, symbol)) && is_dynamic(symbol_at(module, symbol)))
-            dynamic_alignment = MAXIMUM(dynamic_alignment, symbol_at(module, symbol)->alignment);
-    }
+    uint32_t dynamic_start = common_dynamic_start(module, variables_of);
     FOR_EACH (variable, &shared) {
         if (!is_dynamic(symbol_at(module, variable->index)))
             continue;
-        uint32_t address = plan_of(module, variable->index)->address = round_up(dynamic_start, dynamic_alignment);
+        plan_of(module, variable->index)->address = dynamic_start;
         FOR_EACH (kernel, &kernels_of[variable->index])
-            plan_of(module, *kernel)->dynamic_lds_start = address;
+            plan_of(module, *kernel)->dynamic_lds_start = dynamic_start;
     }
+}
+
+/* A module of kernels alone has no plans. */
+static const SymbolPlan *plan_or_none(const Module *module, SymbolId symbol)
+{
+    static const SymbolPlan none = {0};
+    return module->plan->symbols ? plan_of(module, symbol) : &none;
 }
 
 static void check_variable(const Function *function, const Symbol *variable)
@@ -193,7 +207,7 @@ uint32_t own_lds_bytes(Function *function)
 {
     const Module *module = function->module;
     bool is_open = may_contain(function, IR_CALL) || function->attributes->least_lds_bytes ||
-                   (module->plan->symbols && plan_of(module, function->symbol)->lds_start);
+                   plan_or_none(module, function->symbol)->lds_start;
     for (uint32_t i = 0; i < function->signature->parameter_count; i++)
         is_open |= function->signature->parameters[i].type == pointer_type(SPACE_LDS);
     KeyedVector addresses = lds_addresses_in(function);
@@ -213,27 +227,29 @@ static void trap_on_entry(Function *function)
     build_node(&builder, (NodeHead){IR_INTRINSIC, 0, TYPE_VOID, {INTRINSIC_TRAP}}, NULL, 0);
 }
 
+static bool is_callable(const Function *function)
+{
+    return function->signature->convention == CONVENTION_C || function->signature->convention == CONVENTION_GFX;
+}
+
 static void lay_out_lds(Function *function)
 {
     const Module *module = function->module;
-    const SymbolPlan unplanned = {0}, *plan = module->plan->symbols ? plan_of(module, function->symbol) : &unplanned;
+    const SymbolPlan *plan = plan_or_none(module, function->symbol);
     uint64_t end = function->lds_bytes + MAXIMUM(plan->lds_start, function->attributes->least_lds_bytes), address = 0;
     KeyedVector addresses = may_contain(function, IR_ADDRESS) ? lds_addresses_in(function) : (KeyedVector){0};
-    SymbolId previous = 0;
-    bool is_callable =
-             function->signature->convention == CONVENTION_C || function->signature->convention == CONVENTION_GFX,
-         lacks_room = false;
+    SymbolId previous = 0; /* aliases of a variable follow it */
+    bool lacks_room = false;
     FOR_EACH (entry, &addresses) {
         uint64_t offset;
         SymbolId symbol = named_variable(function, entry->index, &offset);
         const Symbol *variable = symbol_at(module, symbol);
-        const SymbolPlan *fixed = module->plan->symbols ? plan_of(module, symbol) : &unplanned;
         check_variable(function, variable);
         if (is_dynamic(variable))
             end = MAXIMUM(end, plan->dynamic_lds_start);
-        if (fixed->has_address && (is_kernel(function) || is_callable))
-            address = fixed->address;
-        else if (is_callable)
+        if (plan_or_none(module, symbol)->has_address && (is_kernel(function) || is_callable(function)))
+            address = plan_of(module, symbol)->address;
+        else if (is_callable(function))
             lacks_room = true;
         else if (symbol != previous)
             address = add_variable(&end, variable);

@@ -310,49 +310,55 @@ static unsigned scalar_load_size(const Target *target, int64_t bytes)
     return 1u << bit_length((uint64_t)MAXIMUM(bytes, 4) - 1);
 }
 
-/* Where a scalar load of the run could start, or -1. It may read between its members, and whatever else is sure to be
- * there: the rest of an aligned piece, or what lies before `readable_end`. */
-static bool place_scalar_load(Merger *merger, const Run *run, int64_t readable_end, int64_t *start, unsigned *size)
+typedef struct {
+    int64_t start;
+    unsigned size; /* 0 for none */
+} Window;
+
+/* What a scalar load of the run would read. That may be more than its members, if it is sure to be there: the rest of
+ * an aligned piece, or what lies before `readable_end`. */
+static Window find_scalar_window(Merger *merger, const Run *run, int64_t readable_end)
 {
     unsigned needed = 0;
-    bool starts_early = false;
+    bool has_odd_pair = false; /* a pair of SGPRs starts at an even one */
     for (uint32_t i = 0; i < run->count; i++) {
         const Access *member = access_at(merger, run->members[i]);
         needed += MAXIMUM(member->size, 4);
-        starts_early |= member->size >= 8 && (member->address.offset - run->start) % 8;
+        has_odd_pair |= member->size >= 8 && (member->address.offset - run->start) % 8;
     }
-    /* A pair of SGPRs starts at an even one. */
-    bool is_launch = is_launch_pointer(merger->function, access_at(merger, run->members[0])->address.base);
-    *start = run->start - (starts_early && is_launch && run->start >= 4 ? 4 : 0);
-    *size = scalar_load_size(merger->function->target, run->end - *start);
-    if (*size > WIDEST_SCALAR || (*size > 16 && *size > 2 * needed + 8))
-        return false;
-    int64_t excess = *start + *size - (int64_t)round_up(readable_end - *start, 4) - *start;
-    if (excess <= 0 || 1u << alignment_log2_at(merger, run, *start) >= *size)
-        return true;
-    *start -= (int64_t)round_up(excess, 8);
-    return is_launch && *start >= 0 && *start + *size >= run->end;
+    bool may_start_earlier = is_launch_pointer(merger->function, access_at(merger, run->members[0])->address.base);
+    int64_t start = run->start - (has_odd_pair && may_start_earlier && run->start >= 4 ? 4 : 0);
+    unsigned size = scalar_load_size(merger->function->target, run->end - start);
+    if (size > WIDEST_SCALAR || size > 2 * needed + 8)
+        return (Window){0};
+    int64_t excess = size - (int64_t)round_up(MAXIMUM(readable_end, run->end) - start, 4);
+    if (excess <= 0 || 1u << alignment_log2_at(merger, run, start) >= size)
+        return (Window){start, size};
+    start -= (int64_t)round_up(excess, 8);
+    return (Window){start, may_start_earlier && start >= 0 && start + size >= run->end ? size : 0};
 }
 
 static void grow_scalar_run(Merger *merger, Run *run, const Keyed *next, const Keyed *end, int64_t readable_end)
 {
-    int64_t start = run->start, best_start = start, first_word = start;
-    unsigned size, best_size = 0;
-    uint32_t best = 1;
-    for (bool has_grown = true;; has_grown = join_run(merger, run, next++->index)) {
-        run->start = first_word;
-        if (has_grown && place_scalar_load(merger, run, MAXIMUM(readable_end, run->end), &start, &size))
-            best = run->count, best_start = start, best_size = size;
-        while (next < end &&
-               (!access_at(merger, next->index)->value || !fits_registers(access_at(merger, next->index), first_word)))
-            next++;
-        if (next == end || run->count == MOST_MEMBERS ||
-            access_at(merger, next->index)->address.offset >= first_word + WIDEST_SCALAR)
+    Window best = find_scalar_window(merger, run, readable_end);
+    uint32_t best_count = 1;
+    for (; next < end; next++) {
+        const Access *access = access_at(merger, next->index);
+        if (access->address.offset >= run->start + WIDEST_SCALAR)
             break;
+        if (!access->value || !fits_registers(access, run->start) || !join_run(merger, run, next->index))
+            continue;
+        Window window = find_scalar_window(merger, run, readable_end);
+        if (window.size) {
+            best = window;
+            best_count = run->count;
+        }
     }
-    shorten_run(merger, run, best);
-    if (best_size)
-        run->start = best_start, run->end = best_start + best_size;
+    shorten_run(merger, run, best_count);
+    if (best.size) {
+        run->start = best.start;
+        run->end = best.start + best.size;
+    }
 }
 
 static Value build_address(Builder *builder, const Access *model, Value base, int64_t offset)
@@ -465,17 +471,20 @@ static bool align_to_word(Merger *merger, Run *run)
     return false;
 }
 
+/* A scalar load may always widen, and an LDS access may turn out to be better aligned. */
+static bool stays_as_it_is(const Access *access, const Access *next)
+{
+    if (access->is_scalar || (next && next->address.offset <= access->address.offset + access->size))
+        return false;
+    return access->access.space != SPACE_LDS || 1u << access->access.alignment_log2 >= access->size;
+}
+
 static void merge_neighbours(Merger *merger, const Keyed *group, const Keyed *group_end)
 {
     for (const Keyed *first = group; first < group_end; first++) {
         const Access *access = access_at(merger, first->index);
         const Keyed *end = first + MINIMUM(group_end - first, MOST_MEMBERS);
-        if (!access->value)
-            continue;
-        bool is_alone = first + 1 == end ||
-                        access_at(merger, first[1].index)->address.offset > access->address.offset + access->size;
-        if (is_alone && !access->is_scalar &&
-            1u << access->access.alignment_log2 >= MINIMUM(access->size, access->access.space == SPACE_LDS ? 16 : 1))
+        if (!access->value || stays_as_it_is(access, first + 1 < end ? access_at(merger, first[1].index) : NULL))
             continue;
         Run run;
         start_run(merger, &run, first->index);
@@ -530,28 +539,42 @@ static bool can_be_paired(const Access *access)
            1u << access->access.alignment_log2 >= access->size;
 }
 
+/* What is aligned to half its size is a pair already, and needs only a base within reach. */
+static void rebase_whole_pair(Merger *merger, NearBase *near, uint32_t place)
+{
+    const Access *access = access_at(merger, place);
+    Run run;
+    start_run(merger, &run, place);
+    Address address = reach_pair(merger, near, &run, access->size / 2, access->size / 2);
+    Builder builder = builder_before(merger->function, access->value);
+    set_operand(merger->function, access->value, 0, build_address(&builder, access, address.base, address.offset));
+}
+
+static void find_partner(Merger *merger, NearBase *near, const Keyed *first, const Keyed *end)
+{
+    const Access *access = access_at(merger, first->index);
+    Run run;
+    start_run(merger, &run, first->index);
+    for (const Keyed *second = first + 1; second < end; second++) {
+        const Access *other = access_at(merger, second->index);
+        int64_t distance = other->address.offset - access->address.offset;
+        if (can_be_paired(other) && other->size == access->size && distance &&
+            pair_offsets_fit(0, distance, access->size) && join_run(merger, &run, second->index)) {
+            build_merged(merger, &run, reach_pair(merger, near, &run, distance, access->size), distance);
+            return;
+        }
+    }
+}
+
 static void pair_accesses(Merger *merger, const Keyed *group, const Keyed *group_end)
 {
     NearBase near = {0};
     for (const Keyed *first = group; first < group_end; first++) {
         const Access *access = access_at(merger, first->index);
-        Run run;
-        start_run(merger, &run, first->index);
-        /* What is aligned to half its size is a pair already. */
-        if (access->value && access->size >= 8 && 2u << access->access.alignment_log2 == access->size) {
-            Address address = reach_pair(merger, &near, &run, access->size / 2, access->size / 2);
-            Builder builder = builder_before(merger->function, access->value);
-            set_operand(merger->function, access->value, 0,
-                        build_address(&builder, access, address.base, address.offset));
-        }
-        for (const Keyed *second = first + 1;
-             can_be_paired(access) && second < group_end && second < first + LONGEST_SEARCH; second++) {
-            const Access *other = access_at(merger, second->index);
-            int64_t distance = other->address.offset - access->address.offset;
-            if (can_be_paired(other) && other->size == access->size && distance &&
-                pair_offsets_fit(0, distance, access->size) && join_run(merger, &run, second->index))
-                build_merged(merger, &run, reach_pair(merger, &near, &run, distance, access->size), distance);
-        }
+        if (can_be_paired(access))
+            find_partner(merger, &near, first, first + MINIMUM(group_end - first, LONGEST_SEARCH));
+        else if (access->value && access->size >= 8 && 2u << access->access.alignment_log2 == access->size)
+            rebase_whole_pair(merger, &near, first->index);
     }
 }
 
