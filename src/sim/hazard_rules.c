@@ -239,7 +239,8 @@ static_assert(COUNT_OF(distance_rules) <= 65, "each has a bit of a word");
 
 #define STANDING(families, first_classes, first_role, second_classes, second_role, range, cancellers, ...) \
     {families, {first_classes, first_role}, {second_classes, second_role}, range, cancellers, .text = __VA_ARGS__}
-#define AFTER_MASK_READ .primer = {VALU, ITS_LANE_MASK}, .is_unprimed_by_write = true, .is_wave64_only = true
+/* LLVM does not follow a lane mask into or out of a function. */
+#define AFTER_MASK_READ .primer = {VALU, ITS_LANE_MASK}, .unprimed_by = CALL_OR_RETURN, .is_unprimed_by_write = true, .is_wave64_only = true
 #define AFTER_VALU_READ .primer = {VALU, ITS_SOURCE_PAIRS}
 #define ALU (SALU | CONTROL | VALU)
 

@@ -232,11 +232,10 @@ static void apply_standing_effect(const Wave *wave, const Step *step, const Stan
     if (state->open & effect->meets)
         fault(wave, NO_LANE, state->openers[lowest_of(state->open & effect->meets)], "%s [hazard]", rule->text);
     ScalarSet replaced = rule->primer.role ? step->hazards->writes : 0;
-    if (!rule->is_unprimed_by_write)
-        state->primed = effect->unprimes ? 0 : state->primed | effect->primes;
+    state->primed = effect->unprimes ? 0 : state->primed | effect->primes;
     ScalarSet opened = rule->primer.classes ? effect->opens & state->primed : effect->opens;
     if (rule->is_unprimed_by_write)
-        state->primed = (state->primed | effect->primes) & ~replaced;
+        state->primed &= ~replaced;
     state->open = (effect->cancels ? 0 : state->open & ~replaced) | opened;
     for (; opened; opened &= opened - 1)
         state->openers[lowest_of(opened)] = step;
