@@ -196,7 +196,7 @@ static void check_conditions(const Writer *writer, bool named)
 {
     const Rule *rule = writer->rule;
     for (int turn = 0; turn < rule->condition_count; turn++) {
-        int i = (turn + rule->needed_count) % rule->condition_count;
+        int i = named ? turn : (turn + rule->needed_count) % rule->condition_count;
         char *obstacle = rule->words ? obstacle_words(writer, rule->conditions[i]) : NULL;
         char *holds = translate(writer, rule->conditions[i]);
         if (i < rule->needed_count)
