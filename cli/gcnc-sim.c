@@ -200,12 +200,16 @@ static void parse_options(Command *command, int count, char **words)
         case 'j': launch->threads = (uint32_t)parse_count(command, &value, "", UINT32_MAX); break;
         case 'm': launch->instruction_limit = parse_count(command, &value, "", UINT64_MAX); break;
         case 'n': launch->skipped_checks |= parse_checks(command, optarg); break;
-        case 's': command->statistics_path = value, launch->counts_cycles = true; break;
-        case 't':
-            launch->trace = stdout, launch->traced_wave = value ? parse_count(command, &value, "", UINT64_MAX) : 0;
+        case 's':
+            command->statistics_path = value;
+            launch->counts_cycles = true;
             break;
-        case 'h': fputs(usage, stdout), exit(EXIT_SUCCESS);
-        case 'v': puts("gcnc-sim " GCNC_VERSION), exit(EXIT_SUCCESS);
+        case 't':
+            launch->trace = stdout;
+            launch->traced_wave = value ? parse_count(command, &value, "", UINT64_MAX) : 0;
+            break;
+        case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);
+        case 'v': puts("gcnc-sim " GCNC_VERSION); exit(EXIT_SUCCESS);
         default: exit(LAUNCH_REFUSED);
         }
     }

@@ -27,15 +27,19 @@ typedef struct {
 static LaneData staged_lane(const Staging *staging, unsigned lane)
 {
     LaneData data;
-    for (unsigned word = 0; word < MOST_STAGED_WORDS; word++)
-        data.values[word] = staging->values[word][lane], data.twins[word] = staging->twins[word][lane];
+    for (unsigned word = 0; word < MOST_STAGED_WORDS; word++) {
+        data.values[word] = staging->values[word][lane];
+        data.twins[word] = staging->twins[word][lane];
+    }
     return data;
 }
 
 static void stage_lane(Staging *staging, unsigned lane, const LaneData *data)
 {
-    for (unsigned word = 0; word < MOST_STAGED_WORDS; word++)
-        staging->values[word][lane] = data->values[word], staging->twins[word][lane] = data->twins[word];
+    for (unsigned word = 0; word < MOST_STAGED_WORDS; word++) {
+        staging->values[word][lane] = data->values[word];
+        staging->twins[word][lane] = data->twins[word];
+    }
 }
 
 /* ---- Registers ---- */
@@ -245,9 +249,10 @@ static void execute_copy_to_lds(Wave *wave, const Step *step)
     Staging staging;
     FOR_EACH_BIT (lane, transfer_lanes(wave, step, TRANSFER_LOAD, &staging)) {
         LaneData data = staged_lane(&staging, (unsigned)lane);
-        if (widens)
-            data.values[0] = extend_loaded(access, data.values[0]),
+        if (widens) {
+            data.values[0] = extend_loaded(access, data.values[0]);
             data.twins[0] = extend_loaded(access, data.twins[0]);
+        }
         Transfer transfer = transfer_of(wave, &data, lane, TRANSFER_STORE, 0, widens ? 4 : access->size);
         transfer_lds(&transfer, copied_lds_address(wave, step, access->size, lane));
     }
@@ -321,7 +326,8 @@ static void execute_count(Wave *wave, const Step *step)
     FOR_EACH_BIT (lane, lanes)
         stage_lane(&staging, (unsigned)lane, &data);
     unstage_result(wave, step, lanes, &staging);
-    data.values[0] += change, data.twins[0] += change;
+    data.values[0] += change;
+    data.twins[0] += change;
     transfer.direction = TRANSFER_ATOMIC_STORE;
     transfer_lds(&transfer, address);
 }

@@ -94,10 +94,12 @@ static void transfer_by_buffer_offset(const Transfer *transfer, const Addresses 
     for (unsigned done = 0; done < transfer->size;) {
         unsigned room = addresses->resource.is_swizzled ? 4 - (offset + done) % 4 : 4;
         Transfer part = part_of_transfer(transfer, done, MINIMUM(transfer->size - done, room));
-        if (is_in_buffer(transfer->wave, addresses, index, offset + done, part.size))
+        if (is_in_buffer(transfer->wave, addresses, index, offset + done, part.size)) {
             transfer_global(&part, buffer_address(addresses, index, offset + done));
-        else if (!is_store(transfer))
-            memset(part.bytes, 0, part.size), memset(part.twin, 0, part.size);
+        } else if (!is_store(transfer)) {
+            memset(part.bytes, 0, part.size);
+            memset(part.twin, 0, part.size);
+        }
         done += part.size;
     }
 }
@@ -229,11 +231,13 @@ static void locate_by_address(Wave *wave, const Step *step, unsigned size, Addre
     unsigned words =
         is_vector_register(instruction->sources[SOURCE_ADDRESS]) ? instruction->sources[SOURCE_ADDRESS].size : 0;
     uint64_t scale = instruction->control.memory.scale_offset ? size : 1;
-    for (unsigned lane = 0; lane < wave->lanes; lane++)
-        addresses->of_lane[lane] = base + (words == 2   ? low[lane] | (uint64_t)high[lane] << 32
-                                           : words == 1 ? widen(low[lane], is_signed) * scale
-                                           : is_scratch ? 0
-                                                        : 4 * lane);
+    unsigned lane_stride = words || is_scratch ? 0 : 4;
+    if (words == 2)
+        for (unsigned lane = 0; lane < wave->lanes; lane++)
+            addresses->of_lane[lane] = base + (low[lane] | (uint64_t)high[lane] << 32);
+    else
+        for (unsigned lane = 0; lane < wave->lanes; lane++)
+            addresses->of_lane[lane] = base + widen(low[lane], is_signed) * scale + lane_stride * lane;
     addresses->is_interleaved = is_scratch;
     if (is_scratch && words && is_register(instruction->sources[SOURCE_SCALAR]) &&
         wave_has(wave, FEATURE_SCRATCH_CARRY_FAULT))

@@ -1,6 +1,6 @@
 #include "sim/classes.h"
 
-enum { HARDWARE_MODE = 1, HARDWARE_STATUS = 2, MESSAGE_RELEASE_VGPRS = 3 };
+enum { MESSAGE_RELEASE_VGPRS = 3 };
 
 #define ALL_SGPRS ((RegisterRange){REGISTER_FIRST_SGPR, REGISTER_NULL})
 
@@ -96,6 +96,12 @@ static Classes dependency_wait_classes(unsigned fields)
            (fields & 0xff1f ? 0 : ALU_WAIT_ALL);
 }
 
+static bool is_status(unsigned number)
+{
+    return number == HARDWARE_STATUS || number == HARDWARE_PRIVILEGED_STATE ||
+           number == HARDWARE_PRIVILEGED_EXCEPTIONS || number == HARDWARE_USER_EXCEPTIONS;
+}
+
 static Classes classes_by_immediate(const Machine *machine, const Step *step)
 {
     unsigned immediate = (uint16_t)step->instruction.offset, hardware_register = immediate & 63;
@@ -108,11 +114,7 @@ static Classes classes_by_immediate(const Machine *machine, const Step *step)
     case S_SENDMSG: return immediate == MESSAGE_RELEASE_VGPRS && machine_has(machine, FROM(GFX110)) ? VGPR_RELEASE : 0;
     case S_SETREG_B32:
     case S_SETREG_IMM32_B32: return hardware_register == HARDWARE_MODE ? MODE_SETREG : 0;
-    case S_GETREG_B32:
-        return hardware_register == HARDWARE_STATUS || hardware_register == 4 || hardware_register == 17 ||
-                       hardware_register == 18
-                   ? STATUS_GETREG
-                   : 0;
+    case S_GETREG_B32: return is_status(hardware_register) ? STATUS_GETREG : 0;
     default: return 0;
     }
 }

@@ -61,3 +61,9 @@ static inline uint64_t encode_integer(NumberType type, double value, bool satura
 {
     return (uint64_t)(saturates ? saturate(type, (int64_t)value) : (int64_t)value);
 }
+
+/* A scale is a single's exponent field alone. */
+static inline double decode_scale(unsigned exponent)
+{
+    return exponent == 0xff ? __builtin_nan("") : __builtin_ldexp(1, (int)exponent - 127);
+}

@@ -94,10 +94,10 @@ typedef struct {
 
 static Selection selection_of(unsigned select)
 {
-    if (select == SELECT_DWORD)
-        return (Selection){0, 32};
-    return select >= SELECT_WORD_0 ? (Selection){16 * (select & 1 ? 0 : 1), 16}
-                                   : (Selection){8 * (select - SELECT_BYTE_0), 8};
+    static const Selection selections[] = {
+        [SELECT_DWORD] = {0, 32},  [SELECT_BYTE_0] = {0, 8},  [SELECT_BYTE_1] = {8, 8},  [SELECT_BYTE_2] = {16, 8},
+        [SELECT_BYTE_3] = {24, 8}, [SELECT_WORD_0] = {0, 16}, [SELECT_WORD_1] = {16, 16}};
+    return selections[select < COUNT_OF(selections) ? select : SELECT_DWORD];
 }
 
 /* Moves the part at `from` to `to`, with zeros below it, and zeros or its sign above. */

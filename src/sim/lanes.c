@@ -87,19 +87,18 @@ static unsigned other_half(const Wave *wave, const Step *step, unsigned lane)
     return (lane + 32) % wave->lanes;
 }
 
-/* The lane at a position in a lane's group, whose width is source 2, or the lane itself if there is none. */
+/* Source 2 is the width of a group of lanes. A lane that would read beyond its group reads itself. */
 static unsigned within_group(const Wave *wave, const Step *step, unsigned lane)
 {
     uint64_t width = operand_value(wave, step, 2, lane), amount = operand_value(wave, step, 1, lane);
-    uint64_t own = lane & (width - 1), position;
+    uint64_t first = lane & -width, end = MINIMUM(first + width, wave->lanes), other;
     switch (step->instruction.opcode) {
-    case V_PERMLANE_UP_B32: position = own - amount; break;
-    case V_PERMLANE_DOWN_B32: position = own + amount; break;
-    case V_PERMLANE_XOR_B32: position = (lane ^ amount) - (lane - own); break;
-    default: position = amount & (width - 1);
+    case V_PERMLANE_UP_B32: other = lane - first >= amount ? lane - amount : lane; break;
+    case V_PERMLANE_DOWN_B32: other = lane + amount; break;
+    case V_PERMLANE_XOR_B32: other = lane ^ amount; break;
+    default: other = first + (amount & (width - 1));
     }
-    bool is_lower_group = step->instruction.opcode == V_PERMLANE_XOR_B32 && (lane ^ amount) < lane - own;
-    return position < width || is_lower_group ? (unsigned)(lane - own + position) % wave->lanes : lane;
+    return other < end ? (unsigned)other : lane;
 }
 
 static unsigned addressed_lane(const Wave *wave, const Step *step, unsigned lane)

@@ -70,26 +70,36 @@ static unsigned expanded_position(const Wave *wave, const Step *step, const Prod
     return k / 2 * 4 + (read_lane(wave, step, indices, first / 32, lane) >> first % 32 & 3);
 }
 
-static double scale_for(const Wave *wave, const Step *step, const Product *product, unsigned source, unsigned row,
-                        unsigned k)
+/* One byte of each lane's word. An inline floating-point constant gives its exponent. */
+static double mfma_scale(const Wave *wave, const Step *step, unsigned source, unsigned lane)
 {
     Control control = step->instruction.control;
     Operand operand = step->instruction.sources[SOURCE_FIRST_SCALE + source];
-    unsigned select = source == SOURCE_A ? control.matrix.a_scale : control.matrix.b_scale,
-             span = k / product->scale_span;
-    unsigned format = product->is_mfma     ? 0
-                      : source == SOURCE_A ? control.matrix.a_scale_format
-                                           : control.matrix.b_scale_format;
-    unsigned lane = product->is_mfma ? row + product->m * span : (row + 16 * (select & 1)) % 32;
-    unsigned byte = product->is_mfma ? select : is_vector_register(operand) ? span : 0;
-    unsigned bits = read_lane(wave, step, operand, byte / 4, lane) >> 8 * (byte % 4) & 0xff;
-    if (is_constant(operand) && product->is_mfma && operand.value + 16 > 80)
-        bits = operand.value >> 23 & 0xff;
-    if (is_constant(operand) && !product->is_mfma && !operand.value)
+    bool is_float = is_constant(operand) && ((int32_t)operand.value < -16 || (int32_t)operand.value > 64);
+    unsigned byte = source == SOURCE_A ? control.matrix.a_scale : control.matrix.b_scale;
+    return decode_scale(read_lane(wave, step, operand, 0, lane) >> (is_float ? 23 : 8 * byte) & 0xff);
+}
+
+/* A row's scales are the bytes of one lane. A scalar gives one for all, and the constant 0 means no scaling. */
+static double wmma_scale(const Wave *wave, const Step *step, unsigned source, unsigned row, unsigned span)
+{
+    Control control = step->instruction.control;
+    Operand operand = step->instruction.sources[SOURCE_FIRST_SCALE + source];
+    if (is_constant(operand) && !operand.value)
         return 1;
-    return format         ? decode_number(format == 1 ? TYPE_E5M3 : TYPE_FP8, bits)
-           : bits == 0xff ? NAN
-                          : ldexp(1, (int)bits - 127);
+    unsigned half = (source == SOURCE_A ? control.matrix.a_scale : control.matrix.b_scale) & 1;
+    unsigned format = source == SOURCE_A ? control.matrix.a_scale_format : control.matrix.b_scale_format;
+    unsigned byte = is_vector_register(operand) ? span : 0;
+    unsigned bits = read_lane(wave, step, operand, byte / 4, (row + 16 * half) % 32) >> 8 * (byte % 4) & 0xff;
+    return format ? decode_number(format == 1 ? TYPE_E5M3 : TYPE_FP8, bits) : decode_scale(bits);
+}
+
+static double scale_for(const Wave *wave, const Step *step, const Product *product, unsigned source, unsigned row,
+                        unsigned k)
+{
+    unsigned span = k / product->scale_span;
+    return product->is_mfma ? mfma_scale(wave, step, source, row + product->m * span)
+                            : wmma_scale(wave, step, source, row, span);
 }
 
 /* How the values of a row of A or a column of B are dealt out: in runs, to each group of lanes in turn. */

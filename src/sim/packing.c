@@ -65,32 +65,34 @@ static void dot_product(Lane *lane)
 
 /* ---- Conversions ---- */
 
-/* The data comes first, in one source or shared out over two, then the random bits, then the scale. */
+/* The data comes first, in one source or alternately in two, then the random bits, then the scale. */
 typedef struct {
     NumberType from, to;
     unsigned count, data_sources;
-    bool is_stochastic, has_single_scale, has_byte_scales, interleaves;
+    bool is_stochastic, has_single_scale, has_byte_scales;
 } Conversion;
+
+/* pk is 2 of them, pk8 is 8, and 2xpk16 is 32. */
+static unsigned element_count(const Name *name)
+{
+    const char *packing = strstr(name->shape, "pk");
+    if (!packing)
+        return 1;
+    return packing[2] == '_' ? 2 : (unsigned)atoi(packing + 2) * (name_has(name, "2xpk") ? 2 : 1);
+}
 
 static Conversion conversion_of(const Step *step)
 {
     const Name *name = &step->meaning->name;
-    const char *packing = strstr(name->shape, "pk");
-    Conversion conversion = {.from = source_type_of(name),
-                             .to = result_type_of(name),
-                             .count = !packing            ? 1
-                                      : packing[2] == '_' ? 2
-                                                          : (unsigned)atoi(packing + 2),
-                             .is_stochastic = name_has(name, "_sr_"),
-                             .has_single_scale = name_has(name, "scalef32"),
-                             .has_byte_scales = name_has(name, "scale_"),
-                             .interleaves = name_has(name, "2xpk")};
-    conversion.count <<= conversion.interleaves;
-    conversion.data_sources = conversion.count > 1 && conversion.from.bits == 32 &&
-                                      (conversion.interleaves || step->instruction.sources[0].size == 1)
-                                  ? 2
-                                  : 1;
-    return conversion;
+    unsigned count = element_count(name);
+    bool fits_one_source = count * source_type_of(name).bits <= 32u * step->instruction.sources[0].size;
+    return (Conversion){.from = source_type_of(name),
+                        .to = result_type_of(name),
+                        .count = count,
+                        .data_sources = fits_one_source ? 1 : 2,
+                        .is_stochastic = name_has(name, "_sr_"),
+                        .has_single_scale = name_has(name, "scalef32"),
+                        .has_byte_scales = name_has(name, "scale_")};
 }
 
 /* On gfx1250, clamp turns fp8 into the unsigned format of scales. */
@@ -106,18 +108,20 @@ static unsigned offset_in_register(const Step *step, Operand operand, unsigned b
     return bits == 8 ? 8u * step->instruction.control.alu.byte_select : bits == 16 ? half_offset(operand) : 0;
 }
 
-/* The manual's tables: the lowest bit of the selector picks the half of the wave, and the next ones the byte. */
+/* The selector picks a half of the wave and a byte. Where a scale spans 16 lanes, the upper ones take another byte. */
 static unsigned byte_scale(const Lane *lane, const Conversion *conversion)
 {
     unsigned select = lane->step->instruction.control.alu.scale_select, is_upper = lane->lane / 16;
     unsigned half = select & 1, byte = (select & 2) + (select >> 2 & 1);
-    if (conversion->from.bits < 8)
+    if (conversion->from.bits < 8) {
         byte = select & 4 ? (select >> 1 & 1) + 2 * is_upper : (select & 2) + is_upper;
-    else if (select & 8)
-        half = select >> 1 & 1, byte = 2 * (select & 1) + is_upper;
-    return read_lane(lane->wave, lane->step, lane->step->instruction.sources[1], 0, 16 * half + lane->lane % 16) >>
-               8 * byte &
-           0xff;
+    } else if (select & 8) {
+        half = select >> 1 & 1;
+        byte = 2 * (select & 1) + is_upper;
+    }
+    uint32_t scales =
+        read_lane(lane->wave, lane->step, lane->step->instruction.sources[1], 0, 16 * half + lane->lane % 16);
+    return scales >> 8 * byte & 0xff;
 }
 
 static double scale_of(const Lane *lane, const Conversion *conversion)
@@ -126,9 +130,7 @@ static double scale_of(const Lane *lane, const Conversion *conversion)
         return 1;
     const LaneValue *source = &lane->sources[conversion->data_sources + conversion->is_stochastic];
     unsigned exponent = conversion->has_byte_scales ? byte_scale(lane, conversion) : source->words[0] >> 23 & 0xff;
-    return exponent == 0xff
-               ? NAN
-               : ldexp(1, conversion->to.bits < conversion->from.bits ? 127 - (int)exponent : (int)exponent - 127);
+    return conversion->to.bits < conversion->from.bits ? 1 / decode_scale(exponent) : decode_scale(exponent);
 }
 
 static double conversion_source(const Lane *lane, const Conversion *conversion, unsigned element)

@@ -47,6 +47,12 @@ static String take_text(String *rest)
     return text;
 }
 
+static String text_at(String strings, uint64_t offset)
+{
+    take_bytes(&strings, offset);
+    return take_text(&strings);
+}
+
 static LineUnit take_unit(String *table)
 {
     String rest = take_bytes(table, take_fixed(table, 4));
@@ -56,7 +62,7 @@ static LineUnit take_unit(String *table)
     unit.program = rest;
     unit.instruction_size = (unsigned)take_fixed(&unit.names, 1);
     take_bytes(&unit.names, unit.version >= 4 ? 2 : 1);
-    unit.line_base = (int8_t)take_fixed(&unit.names, 1);
+    unit.line_base = (int)sign_extend(take_fixed(&unit.names, 1), 8);
     unit.line_range = (unsigned)take_fixed(&unit.names, 1);
     unit.first_special = (unsigned)take_fixed(&unit.names, 1);
     unit.operand_counts = take_bytes(&unit.names, unit.first_special - 1);
@@ -71,9 +77,9 @@ static String take_described_list(const CodeObject *object, String *rest, uint64
     for (uint64_t entry = 0; entry < count && rest->length && fields.length; entry++) {
         for (String field = fields; field.length;) {
             uint64_t content = take_fixed(&field, 1), form = take_fixed(&field, 1);
-            String strings = object->line_strings, text = {0};
+            String text = {0};
             if (form == FORM_LINE_STRING)
-                take_bytes(&strings, take_fixed(rest, 4)), text = take_text(&strings);
+                text = text_at(object->line_strings, take_fixed(rest, 4));
             else if (form == FORM_STRING)
                 text = take_text(rest);
             else if (form == FORM_BYTE || form == FORM_CHECKSUM)

@@ -2,7 +2,6 @@
 #include "sim/vector.h"
 
 #define SIGNED(value) _Generic(value, uint32_t : (int32_t)(value), uint64_t : (int64_t)(value))
-#define add_saturating(a, b, saturates) ((a) + (b) < (a) && (saturates) ? ~((a)&0) : (a) + (b))
 
 static inline uint32_t add_with_carry(uint32_t a, uint32_t b, uint32_t carry, uint32_t *carry_out, bool clamp)
 {

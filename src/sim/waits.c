@@ -20,7 +20,8 @@ typedef struct {
 
 struct Waits {
     uint32_t issued[COUNTER_COUNT], retired[COUNTER_COUNT], last_unordered[COUNTER_COUNT];
-    const Step *youngest[COUNTER_COUNT];
+    const Step *youngest[COUNTER_COUNT]; /* other than operations on a cache, which nothing waits for */
+    uint32_t youngest_number[COUNTER_COUNT];
     uint32_t translations[COUNTER_SCALAR + 1][64]; /* the xcnt ticket that went with each recent one of the others */
     Ticket scratch_store;
     const Step *scratch_storer;
@@ -142,7 +143,10 @@ static Ticket take_ticket(Wave *wave, const Step *step, Counter counter, bool is
 {
     struct Waits *waits = wave->waits;
     waits->issued[counter]++;
-    waits->youngest[counter] = step;
+    if (!(step->classes & VMEM) || step->behaviour & (DOES_LOAD | DOES_STORE)) {
+        waits->youngest[counter] = step;
+        waits->youngest_number[counter] = waits->issued[counter];
+    }
     if (is_unordered)
         waits->last_unordered[counter] = waits->issued[counter];
     retire(waits, counter, capacity_of(wave, counter));
@@ -250,8 +254,10 @@ static void issue(Wave *wave, const Step *step)
     }
     if (step->classes & VMEM && step->behaviour & DOES_STORE && wave_has(wave, FEATURE_LATE_STORE_DATA))
         claim_store_data(wave, step);
-    if (step->behaviour & DOES_STORE && describe(step->instruction.opcode)->format == FORMAT_SCRATCH)
-        wave->waits->scratch_store = tickets[0], wave->waits->scratch_storer = step;
+    if (step->behaviour & DOES_STORE && describe(step->instruction.opcode)->format == FORMAT_SCRATCH) {
+        wave->waits->scratch_store = tickets[0];
+        wave->waits->scratch_storer = step;
+    }
     if (is_translated(wave, step))
         claim_replayed_sources(wave, step, tickets[0]);
 }
@@ -264,7 +270,8 @@ static void check_quiet(const Wave *wave, const Step *step)
         refuse_early_use(wave, "releases", "the VGPRs", waits->scratch_store, waits->scratch_storer);
     if (step->instruction.opcode == S_BARRIER && wave_has(wave, FEATURE_BARRIER_NEEDS_IDLE))
         for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
-            refuse_early_use(wave, "reaches", "the barrier", latest_ticket(wave, counter), waits->youngest[counter]);
+            refuse_early_use(wave, "reaches", "the barrier", (Ticket){counter, waits->youngest_number[counter]},
+                             waits->youngest[counter]);
 }
 
 void check_waits(Wave *wave, const Step *step)

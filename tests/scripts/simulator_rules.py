@@ -42,7 +42,7 @@ WAITS = [
     ("gfx942 gfx1100", "lgkmcnt(0)", f"flat_load_dword v4, v[2:3]; s_waitcnt vmcnt(0) <lgkmcnt(0)|>; {USE}"),
     ("gfx942", "vmcnt(0)", f"{LOAD}; flat_load_dword v5, v[2:3]; s_waitcnt vmcnt(<0|1>); {USE}"),
     ("gfx600", "expcnt(0)", "buffer_store_dword v4, v1, s[8:11], 0 offen; <s_waitcnt expcnt(0)|>; v_mov_b32 v4, 1"),
-    ("gfx900", "barrier too early", f"{LOAD}; <s_waitcnt vmcnt(0)|>; s_barrier"),
+    ("gfx900", "barrier too early", f"{LOAD}; <s_waitcnt vmcnt(0)|>; buffer_wbinvl1_vol; s_barrier"),
     (
         "gfx942",
         "reads LDS too early",
