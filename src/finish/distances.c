@@ -238,6 +238,9 @@ bool is_far_from_hazards(const Distances *distances, const Instruction *instruct
         return false;
     if (distances->counts_valu)
         return true;
+    if (is_scalar_alu(description))
+        return !target_has(distances->target, GFX6) && description->immediate != IMMEDIATE_HARDWARE_REGISTER &&
+               instruction->definitions[0].reg != REGISTER_M0;
     bool is_plain =
         instruction->encoding <= ENCODING_LONG &&
         !(description->flags & (IS_DOT_PRODUCT | MERGES | WRITES_EXEC | STORES | HAS_EFFECTS | CROSSES_LANES));
@@ -343,6 +346,8 @@ Cure distance_cure(const Distances *distances, const Instruction *instruction, u
     bool leaves = is_call_or_return(instruction);
     if (!(distances->threatened & traits) && !leaves)
         return cure;
+    if (leaves && distances->first_traits & IS(VALU_BEFORE_EXEC_WRITE) && distances->recent.count)
+        cure.dependencies = DEPENDENCY_VA_VDST; /* either side may change EXEC near the last writes */
     FOR_EACH (recent, &distances->recent) {
         if (leaves && recent->traits & LASTING)
             apply_rules(distances, &(Recent){.traits = recent->traits & ~IS(VALU_WRITES_VECTOR), .time = recent->time},

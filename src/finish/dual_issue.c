@@ -11,16 +11,17 @@ enum { OPEN_CANDIDATES = 8, WINDOW = 16, LARGEST_TUPLE = 32, TRACKED_REGISTERS =
 typedef uint32_t Time; /* of an instruction: one more than its place, counted through the whole function */
 
 typedef struct {
+    Time read, written, loaded;
+} Times;
+
+typedef struct {
     MirFunction *mir;
     Instruction **items; /* of the block */
     Time start, barrier, last_access;
     Time quiet_from; /* by then all candidates so far are out of reach, and nothing need be recorded for them */
     Time open[OPEN_CANDIDATES]; /* a ring; 0 where the candidate has been paired */
     unsigned next_open;
-    struct {
-        Time read, written, loaded;
-    } registers[TRACKED_REGISTERS + LARGEST_TUPLE];
-
+    Times registers[TRACKED_REGISTERS + LARGEST_TUPLE];
 } Pairer;
 
 static Instruction **place_at(const Pairer *pairer, Time time)
@@ -43,11 +44,11 @@ static bool is_candidate(const Pairer *pairer, const Instruction *instruction)
         instruction->source_count != describe(instruction->opcode)->source_count ||
         instruction->definitions[0].reg >= TRACKED_REGISTERS || instruction->definitions[0].size > 1)
         return false;
-    for (unsigned i = 0; i < instruction->source_count; i++)
-        if (instruction->sources[i].kind == OPERAND_SYMBOL ||
-            (is_register(instruction->sources[i]) && instruction->sources[i].size > 1) ||
-            (is_register(instruction->sources[i]) && instruction->sources[i].reg >= TRACKED_REGISTERS))
+    for (unsigned i = 0; i < instruction->source_count; i++) {
+        Operand source = instruction->sources[i];
+        if (is_register(source) ? source.size > 1 || source.reg >= TRACKED_REGISTERS : source.kind == OPERAND_SYMBOL)
             return false;
+    }
     return true;
 }
 
@@ -105,12 +106,15 @@ static Time last_write_of_sources(const Pairer *pairer, const Instruction *instr
 static Time highest_place(const Pairer *pairer, const Instruction *instruction)
 {
     unsigned result = instruction->definitions[0].reg;
-    Time time = MAXIMUM(last_write_of_sources(pairer, instruction), pairer->registers[result].written) + 1;
-    for (unsigned i = 0; i < instruction->source_count; i++)
-        if (is_register(instruction->sources[i]) && pairer->registers[instruction->sources[i].reg].loaded >
-                                                        pairer->registers[instruction->sources[i].reg].written)
-            time = MAXIMUM(time, pairer->last_access);
-    return MAXIMUM(time, pairer->registers[result].read);
+    Time time = MAXIMUM(pairer->registers[result].written + 1, pairer->registers[result].read);
+    for (unsigned i = 0; i < instruction->source_count; i++) {
+        if (!is_register(instruction->sources[i]))
+            continue;
+        const Times *source = &pairer->registers[instruction->sources[i].reg];
+        time = MAXIMUM(time, source->written + 1);
+        time = MAXIMUM(time, source->loaded > source->written ? pairer->last_access : 0);
+    }
+    return time;
 }
 
 static bool can_sink(const Pairer *pairer, const Instruction *instruction, Time time, const Instruction *partner)
@@ -122,30 +126,36 @@ static bool can_sink(const Pairer *pairer, const Instruction *instruction, Time 
            !overlaps_any(result, partner->sources, partner->source_count);
 }
 
-static unsigned tracked_end(Operand operand)
+#define FOR_EACH_TIMES(times, pairer, operand) \
+    for (Times *times = &(pairer)->registers[(operand).reg], *end = times + (operand).size; times != end; times++)
+
+static inline bool is_tracked(Operand operand)
 {
-    return is_register(operand) && operand.reg < TRACKED_REGISTERS ? operand.reg + operand.size : 0;
+    return is_register(operand) && operand.reg < TRACKED_REGISTERS;
 }
 
 static void record(Pairer *pairer, const Instruction *instruction, Time time)
 {
-    for (const Operand *source = instruction->sources; source != instruction->sources + instruction->source_count;
-         source++)
-        for (unsigned reg = source->reg, end = tracked_end(*source); reg < end; reg++)
-            pairer->registers[reg].read = MAXIMUM(pairer->registers[reg].read, time);
-    for (const Operand *result = instruction->definitions;
-         result != instruction->definitions + instruction->definition_count; result++)
-        for (unsigned reg = result->reg, end = tracked_end(*result); reg < end; reg++)
-            pairer->registers[reg].written = time;
+    for (unsigned i = 0, count = instruction->source_count; i < count; i++) {
+        Operand source = instruction->sources[i];
+        if (is_tracked(source))
+            FOR_EACH_TIMES (times, pairer, source)
+                times->read = MAXIMUM(times->read, time);
+    }
+    for (unsigned i = 0, count = instruction->definition_count; i < count; i++) {
+        Operand result = instruction->definitions[i];
+        if (is_tracked(result))
+            FOR_EACH_TIMES (times, pairer, result)
+                times->written = time;
+    }
 }
 
 static void record_access(Pairer *pairer, const Instruction *access, Time time)
 {
     pairer->last_access = time;
-    for (unsigned reg = access->definitions[0].reg,
-                  end = access->definition_count ? tracked_end(access->definitions[0]) : 0;
-         reg < end; reg++)
-        pairer->registers[reg].loaded = time + 1;
+    if (access->definition_count && is_tracked(access->definitions[0]))
+        FOR_EACH_TIMES (times, pairer, access->definitions[0])
+            times->loaded = time + 1;
 }
 
 static Time newest_candidate(const Pairer *pairer)

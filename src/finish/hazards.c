@@ -162,10 +162,9 @@ static void keep_replay_safe(Fixer *fixer, const Instruction *instruction)
     fixer->run = kind;
 }
 
-static void fix_instruction(Fixer *fixer, uint32_t index)
+static void fix_instruction(Fixer *fixer, uint32_t index, bool is_far)
 {
     Instruction *instruction = fixer->input.items[index];
-    bool is_far = is_far_from_hazards(fixer->distances, instruction);
     uint64_t traits = is_far ? 0 : hazard_traits(fixer->distances, instruction);
     Cure cure = is_far ? (Cure){0} : distance_cure(fixer->distances, instruction, traits);
     if (cure.distance && bring_forward(fixer, index)) {
@@ -188,6 +187,22 @@ static void fix_instruction(Fixer *fixer, uint32_t index)
         distances_pass(fixer->distances, instruction, traits);
     if (separation.after)
         insert_dependency_wait(fixer, separation.after);
+}
+
+/* Most instructions are arithmetic that no rule concerns. */
+static void fix_instructions(Fixer *fixer, uint32_t first)
+{
+    for (uint32_t i = first; i < fixer->input.count; i++) {
+        Instruction *instruction = fixer->input.items[i];
+        bool is_far = is_far_from_hazards(fixer->distances, instruction);
+        if (is_far && !is_memory(describe(instruction->opcode)) &&
+            !needs_separating(fixer->target, &fixer->interlocks, instruction)) {
+            VECTOR_PUSH(fixer->mir->scratch, fixer->output, instruction);
+            fixer->run = RUN_NONE;
+        } else {
+            fix_instruction(fixer, i, is_far);
+        }
+    }
 }
 
 static bool may_access_vector_memory(const MirFunction *mir)
@@ -237,8 +252,7 @@ static void fix_block(void *pass, BlockId id, History *history, InstructionList 
         interlocks_cross_call(fixer->target, &fixer->interlocks);
     else if (id == ENTRY_BLOCK)
         first = start_entry_point(fixer);
-    for (uint32_t i = first; i < list->count; i++)
-        fix_instruction(fixer, i);
+    fix_instructions(fixer, first);
     if (list->count)
         fixer->interlocks.open = (uint32_t)fixer->interlocks.open | (uint64_t)(fixer->run ? 1 << fixer->run : 0)
                                                                         << RUN_FLAG_SHIFT;

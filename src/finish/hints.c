@@ -6,6 +6,7 @@
 #define FEATURE_STORE_CLAUSES FROM(GFX110)
 
 enum { LONGEST_CLAUSE = 32, VALU_DEPTH = 4, TRANS_DEPTH = 3, LONGEST_SKIP = 5, TRACKED_REGISTERS = 512 };
+enum { UNIT_SHIFT = 30 };
 enum { DELAY_FIRST_TRANS = 4, DELAY_SALU = 9, DELAY_SKIP_SHIFT = 4, DELAY_SECOND_SHIFT = 7 };
 
 typedef enum { UNIT_VALU, UNIT_TRANS, UNIT_SALU, UNIT_COUNT } ExecutionUnit;
@@ -13,9 +14,9 @@ typedef enum { UNIT_VALU, UNIT_TRANS, UNIT_SALU, UNIT_COUNT } ExecutionUnit;
 typedef struct {
     MirFunction *mir;
     InstructionList output;
-    uint32_t issued[UNIT_COUNT];
-    uint32_t awaited[UNIT_COUNT];        /* results up to this one are known to be ready */
-    uint32_t writers[TRACKED_REGISTERS]; /* the serial number on its unit, times 4, plus the unit */
+    uint32_t issued[UNIT_COUNT];         /* serial numbers, which have their unit in the top bits */
+    uint32_t ready[UNIT_COUNT];          /* results up to this one are known to be ready */
+    uint32_t writers[TRACKED_REGISTERS]; /* serial numbers too */
     uint32_t open_delay;                 /* one more than the place of a delay that has room for another, or 0 */
 } Hinter;
 
@@ -61,40 +62,38 @@ static void add_delay(Hinter *hinter, unsigned delay)
 
 static void add_delays(Hinter *hinter, const Instruction *instruction)
 {
-    uint32_t latest[UNIT_COUNT] = {0};
+    static const uint8_t first_delays[UNIT_COUNT] = {1, DELAY_FIRST_TRANS + 1, DELAY_SALU};
+    uint32_t chosen = 0; /* the latest writer that is still at work, on the last unit that has one */
     FOR_EACH_HALF (half, instruction) {
         for (unsigned i = 0; i < half->source_count; i++) {
-            uint32_t writer =
-                is_register(half->sources[i]) ? hinter->writers[half->sources[i].reg % TRACKED_REGISTERS] : 0;
-            latest[writer % 4] = MAXIMUM(latest[writer % 4], writer / 4);
+            uint32_t writer = hinter->writers[half->sources[i].reg % TRACKED_REGISTERS];
+            bool is_at_work = writer > hinter->ready[writer >> UNIT_SHIFT] && is_register(half->sources[i]);
+            chosen = MAXIMUM(chosen, is_at_work ? writer : 0);
         }
     }
-    static const uint8_t depths[UNIT_COUNT] = {VALU_DEPTH, TRANS_DEPTH, 1},
-                         first_delays[UNIT_COUNT] = {1, DELAY_FIRST_TRANS + 1, DELAY_SALU};
-    for (ExecutionUnit unit = UNIT_COUNT; unit--;) {
-        unsigned back = hinter->issued[unit] - latest[unit];
-        if (latest[unit] > hinter->awaited[unit] && back < depths[unit]) {
-            add_delay(hinter, first_delays[unit] + back);
-            hinter->awaited[unit] = latest[unit];
-            return;
-        }
-    }
+    if (!chosen)
+        return;
+    ExecutionUnit unit = chosen >> UNIT_SHIFT;
+    add_delay(hinter, first_delays[unit] + hinter->issued[unit] - chosen);
+    hinter->ready[unit] = chosen;
 }
 
-static void note_results(Hinter *hinter, const Instruction *instruction, ExecutionUnit unit)
+static inline void note_results(Hinter *hinter, const Instruction *instruction, ExecutionUnit unit)
 {
-    uint32_t writer = ++hinter->issued[unit] * 4 + unit;
+    static const uint8_t depths[UNIT_COUNT] = {VALU_DEPTH, TRANS_DEPTH, 1};
+    uint32_t writer = ++hinter->issued[unit];
+    hinter->ready[unit] = MAXIMUM(hinter->ready[unit], writer - depths[unit]);
     FOR_EACH_HALF (half, instruction)
         for (unsigned i = 0; i < half->definition_count; i++)
-            for (unsigned j = 0; j < half->definitions[i].size; j++)
-                hinter->writers[(half->definitions[i].reg + j) % TRACKED_REGISTERS] = writer;
+            for (unsigned reg = half->definitions[i].reg, end = reg + half->definitions[i].size; reg < end; reg++)
+                hinter->writers[reg % TRACKED_REGISTERS] = writer;
     if (unit != UNIT_SALU)
-        hinter->awaited[UNIT_SALU] = hinter->issued[UNIT_SALU];
+        hinter->ready[UNIT_SALU] = hinter->issued[UNIT_SALU];
 }
 
 static void forget_results(Hinter *hinter)
 {
-    memcpy(hinter->awaited, hinter->issued, sizeof hinter->awaited);
+    memcpy(hinter->ready, hinter->issued, sizeof hinter->ready);
 }
 
 static void follow_results(Hinter *hinter, const Instruction *instruction)
@@ -120,16 +119,16 @@ static void hint_block(Hinter *hinter, MirBlock *block)
     hinter->output.count = hinter->open_delay = 0;
     VECTOR_RESERVE(hinter->mir->scratch, &hinter->output, 2 * list->count); /* each gets at most one hint */
     forget_results(hinter);
-    for (uint32_t i = 0, length; i < list->count; i += length) {
-        length = 1;
-        if (is_memory(describe(list->items[i]->opcode))) {
-            length = add_clause(hinter, list->items + i, list->count - i);
+    for (uint32_t i = 0, clause_end = 0; i < list->count; i++) {
+        Instruction *instruction = list->items[i];
+        bool is_access = is_memory(describe(instruction->opcode));
+        if (!is_access && has_delays) {
+            follow_results(hinter, instruction);
+        } else if (is_access && i >= clause_end) {
+            clause_end = i + add_clause(hinter, list->items + i, list->count - i);
             forget_results(hinter);
-        } else if (has_delays) {
-            follow_results(hinter, list->items[i]);
         }
-        for (uint32_t j = i; j < i + length; j++)
-            hinter->output.items[hinter->output.count++] = list->items[j];
+        hinter->output.items[hinter->output.count++] = instruction;
     }
     if (hinter->output.count != list->count)
         replace_instructions(hinter->mir, block, &hinter->output);
@@ -138,6 +137,8 @@ static void hint_block(Hinter *hinter, MirBlock *block)
 void add_issue_hints(MirFunction *mir)
 {
     Hinter hinter = {.mir = mir};
+    for (ExecutionUnit unit = 0; unit < UNIT_COUNT; unit++)
+        hinter.issued[unit] = (uint32_t)unit << UNIT_SHIFT | VALU_DEPTH;
     FOR_EACH (block, &mir->blocks)
         hint_block(&hinter, block);
 }

@@ -53,11 +53,12 @@ static Fact *find_fact(History *history, uint32_t count, uintptr_t what, uint32_
 /* Returns whether that added anything. */
 static bool join(Arena *arena, History *history, const History *other)
 {
-    bool has_grown = false;
+    uint64_t new_flags = 0;
     for (unsigned i = 0; i < FLAG_WORDS; i++) {
-        has_grown |= (other->flags[i] & ~history->flags[i]) != 0;
+        new_flags |= other->flags[i] & ~history->flags[i];
         history->flags[i] |= other->flags[i];
     }
+    bool has_grown = new_flags;
     uint32_t count = history->facts.count, cursor = count;
     FOR_EACH (fact, &other->facts) {
         Fact *known = find_fact(history, count, fact->what, &cursor);
@@ -68,6 +69,14 @@ static bool join(Arena *arena, History *history, const History *other)
             VECTOR_PUSH(arena, &history->facts, *fact);
     }
     return has_grown;
+}
+
+static void copy_history(Arena *arena, History *history, const History *other)
+{
+    memcpy(history->flags, other->flags, sizeof history->flags);
+    history->facts.count = 0;
+    FOR_EACH (fact, &other->facts)
+        VECTOR_PUSH(arena, &history->facts, *fact);
 }
 
 void rewrite_blocks(MirFunction *mir, BlockRewriter *rewrite, void *pass)
@@ -82,9 +91,8 @@ void rewrite_blocks(MirFunction *mir, BlockRewriter *rewrite, void *pass)
             if (state->is_current)
                 continue;
             state->is_current = true;
-            memset(history.flags, 0, sizeof history.flags);
-            history.facts.count = state->output.count = 0;
-            join(mir->scratch, &history, &state->entry);
+            state->output.count = 0;
+            copy_history(mir->scratch, &history, &state->entry);
             VECTOR_RESERVE(mir->scratch, &state->output, block->instructions.count + block->instructions.count / 4 + 2);
             rewrite(pass, id, &history, &state->output);
             for (unsigned i = 0; i < 2 && block->successors[i]; i++) {

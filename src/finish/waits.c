@@ -75,10 +75,10 @@ typedef struct {
     const Target *target;
     InstructionList *output;
     Queue queues[COUNTER_COUNT];
-    Wait events;                             /* the kinds in flight on each counter, in place of counts */
-    uint8_t claimed[REGISTER_COUNT / 8 + 8]; /* a bit for at least the registers of all claims */
-    unsigned busy;                           /* a bit for each counter that has claims */
-    uint32_t *loads_before;                  /* by block: the vector loads in earlier ones */
+    Wait events;                                  /* the kinds in flight on each counter, in place of counts */
+    uint8_t claimed[REGISTER_UNASSIGNED / 8 + 8]; /* a bit for at least the registers of all claims */
+    unsigned busy;                                /* a bit for each counter that has claims */
+    uint32_t *loads_before;                       /* by block: the vector loads in earlier ones */
     Counter scalar_counter, store_counter;
     bool has_fences, is_vccz_stale;
 } Waiter;
@@ -97,14 +97,14 @@ static bool is_in_order(const Waiter *waiter, Counter counter)
 }
 
 /* The 57 or more bits from the byte that holds a register's: enough for any tuple. */
-static uint64_t claimed_from(const Waiter *waiter, unsigned reg)
+static inline uint64_t claimed_from(const Waiter *waiter, unsigned reg)
 {
     uint64_t bits;
     memcpy(&bits, waiter->claimed + reg / 8, sizeof bits);
     return bits;
 }
 
-static uint64_t bits_of(Operand operand)
+static inline uint64_t bits_of(Operand operand)
 {
     return ((UINT64_C(1) << operand.size) - 1) << operand.reg % 8;
 }
@@ -112,6 +112,19 @@ static uint64_t bits_of(Operand operand)
 static inline bool may_be_claimed(const Waiter *waiter, Operand operand)
 {
     return claimed_from(waiter, operand.reg) & bits_of(operand);
+}
+
+/* It is quicker to risk a false alarm for a constant than to tell it from a register. */
+static inline bool may_touch_claims(const Waiter *waiter, const Instruction *instruction)
+{
+    bool touches = false;
+    FOR_EACH_HALF (half, instruction) {
+        for (unsigned i = 0; i < half->source_count; i++)
+            touches |= may_be_claimed(waiter, half->sources[i]);
+        for (unsigned i = 0; i < half->definition_count; i++)
+            touches |= may_be_claimed(waiter, half->definitions[i]);
+    }
+    return touches;
 }
 
 static void mark_claimed(Waiter *waiter, Operand operand, bool is_claimed)
@@ -123,7 +136,7 @@ static void mark_claimed(Waiter *waiter, Operand operand, bool is_claimed)
 static void add_claim(Waiter *waiter, Counter counter, Operand operand, uint32_t age)
 {
     if (!waiter->busy)
-        memset(waiter->claimed, 0, sizeof waiter->claimed);
+        memset(waiter->claimed, 0, REGISTER_COUNT / 8);
     Queue *queue = &waiter->queues[counter];
     Claim claim = {operand.reg, operand.size, queue->issued - age};
     for (uint32_t i = may_be_claimed(waiter, operand) ? queue->claims.count : 0; i--;) {
@@ -317,9 +330,11 @@ static unsigned implied_replay_count(const Waiter *waiter, Wait wait)
 static void apply(Waiter *waiter, Wait wait)
 {
     tighten(&wait, COUNTER_REPLAY, implied_replay_count(waiter, wait));
-    for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
-        if (wait.counts[counter] != NO_WAIT)
-            retire(waiter, counter, wait.counts[counter]);
+    while (wait.all != no_wait.all) {
+        Counter counter = trailing_zeros(~wait.all) / 8;
+        retire(waiter, counter, wait.counts[counter]);
+        wait.all |= (uint64_t)NO_WAIT << 8 * counter;
+    }
 }
 
 static Instruction *emit(Waiter *waiter, Opcode opcode, unsigned immediate)
@@ -490,7 +505,9 @@ static void count_control(Waiter *waiter, const Instruction *instruction)
     case S_GET_BARRIER_STATE: count_result(waiter, waiter->scalar_counter, EVENT_MESSAGE, instruction); break;
     case S_BARRIER_SIGNAL_ISFIRST:
     case S_BARRIER_LEAVE: /* SCC arrives late */ emit(waiter, S_WAIT_KMCNT, 0); break;
-    default: apply(waiter, written_wait(waiter, instruction));
+    default:
+        if (!(describe(instruction->opcode)->flags & BRANCHES))
+            apply(waiter, written_wait(waiter, instruction));
     }
 }
 
@@ -591,6 +608,14 @@ static void end_block(Waiter *waiter, History *history)
     history->flags[0] = waiter->events.all;
 }
 
+/* Most instructions are arithmetic on registers that are ready: they neither wait nor are waited for. */
+static inline bool is_uninvolved(const Waiter *waiter, const Instruction *instruction)
+{
+    const Description *description = describe(instruction->opcode);
+    return !is_memory(description) && !(description->flags & (HAS_EFFECTS | WRITES_EXEC)) &&
+           !(waiter->busy && may_touch_claims(waiter, instruction));
+}
+
 static void insert_in_block(void *pass, BlockId id, History *history, InstructionList *output)
 {
     Waiter *waiter = pass;
@@ -602,11 +627,14 @@ static void insert_in_block(void *pass, BlockId id, History *history, Instructio
     start_block(waiter, id, history);
     for (uint32_t i = 0; i < list->count; i++) {
         Instruction *instruction = list->items[i];
-        Wait wait = no_wait;
         if (has_branch && i + 1 == list->count)
             wait_before_loops(waiter, id);
-        if (waiter->busy ||
-            (waiter->events.all && describe(instruction->opcode)->flags & (HAS_EFFECTS | LOADS | STORES)))
+        if (!follows_vccz && is_uninvolved(waiter, instruction)) {
+            VECTOR_PUSH(waiter->mir->scratch, output, instruction);
+            continue;
+        }
+        Wait wait = no_wait;
+        if (waiter->busy || waiter->events.all)
             add_needs(waiter, &wait, instruction);
         if (wait.all != no_wait.all) {
             look_ahead(waiter, &wait, list->items + i, list->items + list->count);

@@ -12,12 +12,16 @@ typedef struct {
     uint64_t literal;
 } Encoder;
 
+static inline uint32_t slot_bits(Slot slot, const uint32_t *fields)
+{
+    return (fields[slot.field] >> slot.shift & (uint32_t)((UINT64_C(1) << slot.width) - 1)) << slot.position % 32;
+}
+
 static void pack(const Slot *slot, const uint32_t *fields, uint32_t *words)
 {
     for (; slot->width; slot++)
         if (fields[slot->field])
-            words[slot->position / 32] |= (fields[slot->field] >> slot->shift & (UINT32_MAX >> (32 - slot->width)))
-                                          << slot->position % 32;
+            words[slot->position / 32] |= slot_bits(*slot, fields);
 }
 
 /* Returns the word after the shape. */
@@ -34,7 +38,7 @@ static unsigned literal_words(unsigned code)
     return code == CODE_LITERAL ? 1 : code == CODE_WIDE_LITERAL ? 2 : 0;
 }
 
-static unsigned source_code(Encoder *encoder, unsigned source)
+static inline unsigned source_code(Encoder *encoder, unsigned source)
 {
     Operand operand = encoder->instruction->sources[source];
     if (LIKELY(is_register(operand)))
@@ -81,11 +85,16 @@ static void encode_alu_operands(Encoder *encoder, bool is_long)
     }
 }
 
+static inline bool has_immediate_as_source(const Description *description)
+{
+    return description->immediate && (description->format == FORMAT_SOP1 || description->format == FORMAT_SOPC);
+}
+
 static void encode_scalar(Encoder *encoder)
 {
     const Description *description = encoder->description;
     encode_alu_operands(encoder, false);
-    if (description->immediate && (description->format == FORMAT_SOP1 || description->format == FORMAT_SOPC))
+    if (has_immediate_as_source(description))
         encoder->fields[FIELD_SOURCE_0 + description->source_count] = encoder->fields[FIELD_OFFSET];
 }
 
@@ -363,14 +372,40 @@ static bool is_dual(const Instruction *instruction)
     return instruction->encoding == ENCODING_DUAL || instruction->encoding == ENCODING_LONG_DUAL;
 }
 
+/* Whether a word's fields are simply the operands in their order. */
+static inline bool has_direct_fields(const Description *description, const Form *form)
+{
+    return !form->halves && !has_immediate_as_source(description) && !(description->flags & HAS_FIXED_LITERAL);
+}
+
+/* The short way for most instructions. Such a layout has at most four slots, of these fields. */
+static inline uint32_t encode_word(Encoder *encoder, const Layout *layout)
+{
+    const Instruction *instruction = encoder->instruction;
+    unsigned sources = encoder->description->source_count;
+    uint32_t fields[FIELD_COUNT];
+    fields[FIELD_OPCODE] = encoder->form->number;
+    fields[FIELD_OFFSET] = (uint32_t)instruction->offset;
+    fields[FIELD_RESULT] = has_result(encoder) ? register_code(encoder->target, instruction->definitions[0].reg) : 0;
+    fields[FIELD_SOURCE_0] = sources > 0 ? source_code(encoder, 0) : 0;
+    fields[FIELD_SOURCE_1] = sources > 1 ? source_code(encoder, 1) : 0;
+    return layout->fixed_bits | slot_bits(layout->slots[0], fields) | slot_bits(layout->slots[1], fields) |
+           slot_bits(layout->slots[2], fields) | slot_bits(layout->slots[3], fields);
+}
+
 unsigned encode_instruction(const Target *target, const Instruction *instruction,
                             uint32_t words[MOST_INSTRUCTION_WORDS])
 {
     Fields fields;
-    Encoder encoder = {.target = target, .fields = fields.of};
+    Encoder encoder = {
+        target, instruction, describe(instruction->opcode), form_of(target, instruction->opcode), fields.of, 0, 0};
+    const Layout *layout = one_word_layout(encoder.description, encoder.form, instruction->encoding);
+    uint32_t *end = words;
     memset(words, 0, MOST_INSTRUCTION_WORDS * sizeof *words);
-    uint32_t *end =
-        is_dual(instruction) ? encode_dual(&encoder, instruction, words) : encode_single(&encoder, instruction, words);
+    if (layout && has_direct_fields(encoder.description, encoder.form))
+        *end++ = encode_word(&encoder, layout);
+    else
+        end = (is_dual(instruction) ? encode_dual : encode_single)(&encoder, instruction, words);
     for (unsigned i = 0; i < encoder.literal_words; i++)
         *end++ = (uint32_t)(encoder.literal >> 32 * i);
     return (unsigned)(end - words);
@@ -387,6 +422,8 @@ static unsigned literal_words_of(const Target *target, const Instruction *instru
 
 unsigned encoded_words(const Target *target, const Instruction *instruction)
 {
+    if (one_word_layout(describe(instruction->opcode), form_of(target, instruction->opcode), instruction->encoding))
+        return 1 + literal_words_of(target, instruction);
     if (instruction->encoding == ENCODING_LONG_DUAL)
         return 3;
     if (instruction->encoding == ENCODING_DUAL)

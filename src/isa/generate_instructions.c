@@ -275,6 +275,24 @@ static void print_relatives(const Row *row)
     }
 }
 
+/* Whether each operand in the list is 32 bits that a VGPR can hold. */
+static bool are_vector_words(const char *list)
+{
+    for (;; list += strlen("b32,")) {
+        list += strncmp(list, "v:", 2) == 0 ? 2 : 0;
+        if (strncmp(list, "b32", 3) != 0 && strncmp(list, "f32", 3) != 0)
+            return false;
+        if (list[3] != ',')
+            return !list[3];
+    }
+}
+
+static bool is_ordinary(const Row *row)
+{
+    return equal(row->format, "valu") && !find_common(row, "reads_m0") && !strchr(row->words[DEFINITIONS], ',') &&
+           are_vector_words(row->words[DEFINITIONS]) && are_vector_words(row->words[SOURCES]);
+}
+
 static void print_description(const Row *row)
 {
     const char *cost = row->words[COST];
@@ -288,6 +306,10 @@ static void print_description(const Row *row)
         printf(" | TAKES_CLAMP");
     if (find(row, FIRST_PROPERTY, row->count, "omod"))
         printf(" | TAKES_OUTPUT_MODIFIER");
+    if (is_ordinary(row))
+        printf(" | IS_ORDINARY");
+    if (strncmp(row->words[SOURCES], "l:", 2) == 0 || strstr(row->words[SOURCES], ",l:"))
+        printf(" | HAS_FIXED_LITERAL");
     if (find_common(row, "immediate"))
         print_upper(", .immediate = IMMEDIATE_", find_common(row, "immediate"));
     if (find_common(row, "commutes"))

@@ -59,7 +59,7 @@ enum { GLC = 0, SLC = 1, DLC = 2, SCC = 4, NV = 5 };
 #define SCALES         AT(SOURCE_3, 32, 9), AT(SOURCE_4, 41, 9), CONTROL(A_SCALE, 11, 1)
 
 /* For each shape, its layouts: the families, the words, the bits that tell it from other shapes, and the slots. */
-static const Layout layouts[SHAPE_COUNT][6] = {
+const Layout layouts[SHAPE_COUNT][MOST_LAYOUTS] = {
     [FORMAT_SOP1] = {{ALL, 1, TOP(9, 0x17d), {AT(SOURCE_0, 0, 8), AT(OPCODE, 8, 8), AT(RESULT, 16, 7)}}},
     [FORMAT_SOP2] = {{ALL, 1, TOP(2, 2), {AT(SOURCE_0, 0, 8), AT(SOURCE_1, 8, 8), AT(RESULT, 16, 7), AT(OPCODE, 23, 7)}}},
     [FORMAT_SOPK] = {{ALL, 1, TOP(4, 0xb), {AT(OFFSET, 0, 16), AT(RESULT, 16, 7), AT(SOURCE_0, 16, 7), AT(OPCODE, 23, 5)}}},

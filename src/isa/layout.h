@@ -89,7 +89,19 @@ enum {
                          FORM_LANE_CONTROLS | FORM_INDEX_KEY | FORM_FORMATS | FORM_REUSE
 };
 
+enum { MOST_LAYOUTS = 6 };
+extern const Layout layouts[SHAPE_COUNT][MOST_LAYOUTS];
+
 const Layout *layout_of(const Target *target, Shape shape); /* NULL if the target has no such shape */
+
+/* Scalar arithmetic and the short vector encodings take one word, laid out alike on every target. NULL for others. */
+static inline const Layout *one_word_layout(const Description *description, const Form *form, unsigned encoding)
+{
+    bool is_scalar = description->format >= FORMAT_SOP1 && description->format <= FORMAT_SOPP;
+    if (encoding != ENCODING_PLAIN || !(is_scalar || form->short_format))
+        return NULL;
+    return layouts[is_scalar ? description->format : FORMAT_TENSOR + form->short_format];
+}
 
 /* The overlays of an operation in turn: the first one after `previous`, which starts as NULL. */
 const Overlay *next_overlay(const Target *target, uint32_t properties, const Overlay *previous);

@@ -46,6 +46,16 @@ static bool same_register(Operand a, Operand b)
            (is_assigned(a) && is_assigned(b) ? a.reg == b.reg : a.value == b.value && a.reg == b.reg);
 }
 
+static inline bool may_share_registers(Operand a, Operand b)
+{
+    return a.kind == b.kind && (a.reg == b.reg || !is_assigned(a) || !is_assigned(b));
+}
+
+static inline bool is_one_vgpr(Operand operand)
+{
+    return operand.kind == OPERAND_VGPR && operand.size == 1;
+}
+
 static bool may_be_vcc(Operand operand)
 {
     return !is_assigned(operand) || operand.reg == REGISTER_VCC;
@@ -138,7 +148,7 @@ static Obstacle measure_alu_operands(Measures *measures)
     }
     if (!obstacle && description->flags & ACCUMULATES) {
         Operand result = instruction->definitions[0], addend = instruction->sources[2];
-        if (result.kind != addend.kind || (is_assigned(result) && is_assigned(addend) && result.reg != addend.reg))
+        if (!may_share_registers(result, addend))
             return OBSTACLE_OPERAND_KIND;
         if ((result.modifiers ^ addend.modifiers) & MODIFIER_SELECT_HIGH)
             return OBSTACLE_MODIFIER;
@@ -592,7 +602,7 @@ static Legality judge_memory(const Measures *measures)
     return (Legality){1 << ENCODING_PLAIN, OBSTACLE_NONE};
 }
 
-Legality legal_encodings(const Target *target, const Instruction *instruction)
+static __attribute__((noinline)) Legality judge(const Target *target, const Instruction *instruction)
 {
     const Description *description = describe(instruction->opcode);
     Measures measures = {.target = target,
@@ -606,6 +616,48 @@ Legality legal_encodings(const Target *target, const Instruction *instruction)
     if (is_vector_arithmetic(description))
         return judge_vector(&measures);
     return description->format < FORMAT_SMEM ? judge_scalar(&measures) : judge_memory(&measures);
+}
+
+/* The one source that is no VGPR may be an SGPR or any constant. */
+static inline bool is_ordinary_scalar(Operand operand)
+{
+    return (operand.kind == OPERAND_SGPR && operand.size == 1) || operand.kind == OPERAND_CONSTANT;
+}
+
+/* What `judge` would allow an ordinary operation with ordinary operands, in a tenth of the steps; else 0. */
+static inline EncodingSet ordinary_encodings(const Target *target, const Instruction *instruction)
+{
+    const Description *description = describe(instruction->opcode);
+    const Form *form = form_of(target, instruction->opcode);
+    Operand result = instruction->definitions[0];
+    if (!(description->flags & IS_ORDINARY) || form->properties & (FORM_TRUE16_ONLY | FORM_OPTIONAL) || form->halves ||
+        instruction->encoding > ENCODING_LONG || instruction->clamp || instruction->output_modifier ||
+        instruction->control.bits || instruction->source_count < description->source_count ||
+        !instruction->definition_count || !is_one_vgpr(result) || result.modifiers)
+        return 0;
+    EncodingSet encodings = form->properties & (FORM_PLAIN | FORM_LONG);
+    unsigned scalars = 0;
+    for (unsigned i = 0; i < description->source_count; i++) {
+        Operand source = instruction->sources[i];
+        if (source.modifiers)
+            encodings &= source.modifiers & ~description->sources[i].modifiers ? 0 : FORM_LONG;
+        if (is_one_vgpr(source))
+            continue;
+        if (scalars++ || !is_ordinary_scalar(source) || !(description->sources[i].accepts & 1 << OPERAND_SYMBOL))
+            return 0;
+        if (i == 1)
+            encodings &= FORM_LONG;
+        if (is_constant(source) && !target_has(target, FEATURE_VOP3_LITERAL) &&
+            constant_code(target, instruction, i).code == CODE_LITERAL)
+            encodings &= FORM_PLAIN;
+    }
+    return description->flags & ACCUMULATES && !may_share_registers(result, instruction->sources[2]) ? 0 : encodings;
+}
+
+Legality legal_encodings(const Target *target, const Instruction *instruction)
+{
+    EncodingSet encodings = ordinary_encodings(target, instruction);
+    return encodings ? (Legality){encodings, OBSTACLE_NONE} : judge(target, instruction);
 }
 
 const char *obstacle_text(Obstacle obstacle)

@@ -26,8 +26,8 @@ unsigned inline_constant_code(const Target *target, OperandType type, uint64_t b
 {
     unsigned width = constant_width(type);
     int64_t integer = sign_extend(bits, width);
-    if (integer >= -16 && integer <= 64)
-        return (unsigned)(integer >= 0 ? CODE_ZERO + integer : CODE_MINUS_ONE - 1 - integer);
+    if (is_inline_integer(integer))
+        return inline_integer_code(integer);
     if (type == HOLDS_MASK)
         return CODE_LITERAL;
     const FloatConstants *floats = float_constants(type);
@@ -62,7 +62,7 @@ static ConstantCode wide_literal_code(const Target *target, const Instruction *i
     return (ConstantCode){bits <= (zero_extends ? UINT32_MAX : INT32_MAX) ? CODE_LITERAL : CODE_WIDE_LITERAL, bits};
 }
 
-ConstantCode constant_code(const Target *target, const Instruction *instruction, unsigned source)
+ConstantCode typed_constant_code(const Target *target, const Instruction *instruction, unsigned source)
 {
     const OperandDescription *description = &describe(instruction->opcode)->sources[source];
     Operand operand = instruction->sources[source];

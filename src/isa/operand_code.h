@@ -51,8 +51,28 @@ typedef struct {
     uint64_t literal; /* if the code says that there is one */
 } ConstantCode;
 
-/* For a source that is a constant or a symbol. It is CODE_WIDE_LITERAL if 32 bits will not do, on any target. */
-ConstantCode constant_code(const Target *target, const Instruction *instruction, unsigned source);
+static inline bool is_inline_integer(int64_t integer)
+{
+    return integer >= -16 && integer <= 64;
+}
+
+static inline unsigned inline_integer_code(int64_t integer)
+{
+    return (unsigned)(integer >= 0 ? CODE_ZERO + integer : CODE_MINUS_ONE - 1 - integer);
+}
+
+ConstantCode typed_constant_code(const Target *target, const Instruction *instruction, unsigned source);
+
+/* For a source that is a constant or a symbol. It is CODE_WIDE_LITERAL if 32 bits will not do, on any target.
+ * Most are small integers, which have the same code in every type. */
+static inline ConstantCode constant_code(const Target *target, const Instruction *instruction, unsigned source)
+{
+    Operand operand = instruction->sources[source];
+    if (operand.kind == OPERAND_CONSTANT && is_inline_integer((int32_t)operand.value) &&
+        !is_always_literal(&describe(instruction->opcode)->sources[source]))
+        return (ConstantCode){inline_integer_code((int32_t)operand.value), 0};
+    return typed_constant_code(target, instruction, source);
+}
 
 /* The operand for a 64-bit constant. It may keep its high half in the instruction's offset. */
 Operand wide_constant_operand(Instruction *instruction, uint64_t bits);

@@ -65,10 +65,19 @@ void spread_lanes(Piece *pieces, Type type, Value holder, unsigned first_bit)
 
 /* ---- Values that float ---- */
 
+/* It takes a node, and serves every use, so it goes where it dominates them all. */
+static Value wide_zero(Lowering *pass, Type type)
+{
+    Builder entry = {pass->function, ENTRY_BLOCK, block_at(pass->function, ENTRY_BLOCK)->first, 0};
+    unsigned count = register_count(type);
+    Value zero = word(pass, 0);
+    return build_node(&entry, (NodeHead){IR_COMPOSE, 0, type, {0}}, split_words(pass, zero, count, zero), count);
+}
+
 static Value lower_constant(Lowering *pass, Type scalar, uint64_t bits)
 {
     if (element_bits(scalar) > 64)
-        return integer_constant(pass, element_bits(scalar), 0);
+        return wide_zero(pass, legal_type(scalar));
     return constant(pass->function, legal_type(scalar), bits & low_mask(element_bits(scalar)));
 }
 

@@ -72,3 +72,12 @@ define amdgpu_kernel void @lane_select(ptr addrspace(1) %out) {
   store i32 %result, ptr addrspace(1) %place
   ret void
 }
+
+; has gfx1030..: s_clause 1\nglobal_load
+define i32 @clause(ptr addrspace(1) %pointer) {
+  %far = getelementptr i32, ptr addrspace(1) %pointer, i32 100
+  %a = load i32, ptr addrspace(1) %pointer
+  %b = load i32, ptr addrspace(1) %far
+  %sum = add i32 %a, %b
+  ret i32 %sum
+}
