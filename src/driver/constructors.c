@@ -14,10 +14,10 @@ static const Stage initialisation = {"amdgcn.device.init", ".init_array", "__ini
                                      false};
 static const Stage finalisation = {"amdgcn.device.fini", ".fini_array", "__fini_array_start", "__fini_array_end", true};
 
+/* A symbol that has no body to make. */
 static SymbolId add_symbol(Module *module, Symbol symbol)
 {
-    VECTOR_PUSH(module->arena, &module->symbols, symbol);
-    return module->symbols.count - 1;
+    return add_made_function(module, &symbol, NULL);
 }
 
 static Symbol array_symbol(String name, Linkage linkage)
@@ -69,8 +69,12 @@ static void add_array_parts(Module *module, const Stage *stage, const Constructo
         Symbol part = array_symbol(STRING(""), LINKAGE_PRIVATE);
         part.section = buffer_contents(&section);
         append_address(module, &part, constructors[i].function);
-        add_symbol(module, part);
+        VECTOR_PUSH(module->arena, &module->symbols, part);
     }
+}
+
+static void declare_bounds(Module *module, const Stage *stage)
+{
     add_symbol(module, array_symbol(string_of(stage->start), LINKAGE_EXTERNAL));
     add_symbol(module, array_symbol(string_of(stage->end), LINKAGE_EXTERNAL));
 }
@@ -101,15 +105,19 @@ static void build_kernel(Function *function)
     build_node(&(Builder){.function = function, .block = exit}, (NodeHead){.operation = IR_RETURN}, NULL, 0);
 }
 
-static void add_stage(Module *module, const Stage *stage, const Constructor *constructors, uint32_t count,
+/* Returns whether the linker still needs the array's parts. */
+static bool add_stage(Module *module, const Stage *stage, const Constructor *constructors, uint32_t count,
                       bool is_whole_program)
 {
     for (SymbolId id = 1; count && id < module->symbols.count; id++)
         if (string_is(symbol_at(module, id)->name, stage->kernel))
-            return; /* the module has been through this before */
+            return false; /* the module has been through this before */
     if (!count)
-        return;
-    (is_whole_program ? add_whole_array : add_array_parts)(module, stage, constructors, count);
+        return false;
+    if (is_whole_program)
+        add_whole_array(module, stage, constructors, count);
+    else
+        declare_bounds(module, stage);
     FunctionAttributes attributes = {.float_mode = {.ieee = true, .dx10_clamp = true},
                                      .smallest_work_group = 1,
                                      .largest_work_group = 1,
@@ -125,10 +133,15 @@ static void add_stage(Module *module, const Stage *stage, const Constructor *con
                      .is_defined = true,
                      .function = {.signature = {.convention = CONVENTION_KERNEL}, .attributes = attributes}};
     add_made_function(module, &kernel, build_kernel);
+    return !is_whole_program;
 }
 
 void add_constructor_kernels(Module *module, bool is_whole_program)
 {
-    add_stage(module, &initialisation, module->constructors.items, module->constructors.count, is_whole_program);
-    add_stage(module, &finalisation, module->destructors.items, module->destructors.count, is_whole_program);
+    const Constructor *first = module->constructors.items, *last = module->destructors.items;
+    bool needs_first = add_stage(module, &initialisation, first, module->constructors.count, is_whole_program);
+    bool needs_last = add_stage(module, &finalisation, last, module->destructors.count, is_whole_program);
+    /* The reader knows nothing of these, so they come after all that it does know. */
+    add_array_parts(module, &initialisation, first, needs_first ? module->constructors.count : 0);
+    add_array_parts(module, &finalisation, last, needs_last ? module->destructors.count : 0);
 }

@@ -1,6 +1,7 @@
 /* A code object is for one processor, so the option decides that for every function. Features may differ between
  * functions, as the wave size does, but xnack and sramecc are stated once for the whole object. */
 #include "driver/targets.h"
+#include "driver/foreign.h"
 
 static String option(const char *text)
 {
@@ -106,7 +107,15 @@ const Target **choose_targets(Program *program, const gcnc_options *options, Are
     String last_features = {0};
     for (SymbolId id = 1; id < module->symbols.count; id++) {
         const Symbol *symbol = symbol_at(module, id);
-        if (has_body(symbol) && (!last || !string_equal(symbol->function.attributes.features, last_features))) {
+        if (!has_body(symbol))
+            continue;
+        bool is_new = !last || !string_equal(symbol->function.attributes.features, last_features);
+        if (is_new && is_foreign(symbol, &processor)) {
+            replace_with_trap(module, id);
+            targets[id] = last ? last : &program->target;
+            continue;
+        }
+        if (is_new) {
             last_features = symbol->function.attributes.features;
             last = NEW_ARRAY(arena, Target, 1);
             *last = with_features(processor, last_features, given, failure);

@@ -31,7 +31,8 @@ def attempt(*command: object, **options: Any) -> Result:
 
 def describe(result: Result) -> str:
     output = (result.stderr or result.stdout).strip()
-    return f"exit {result.returncode} from {' '.join(result.args)}\n{output[-1500:]}"
+    shown = output if len(output) < 2000 else f"{output[:1200]}\n...\n{output[-800:]}"
+    return f"exit {result.returncode} from {' '.join(result.args)}\n{shown}"
 
 
 def run(*command: object, **options: Any) -> str:

@@ -174,3 +174,23 @@ def test_line_tables(work):
             address = re.search(rf"{instruction}.*// (\w+):", listing)[1]
             assert f"blur.cl:{line}:" in run("llvm-symbolizer-22", f"--obj={path}", f"0x{address}")
     assert ".loc" not in run_quietly(GCNC, work / "in.bc", "-no-line-tables", "-o", "-")
+
+
+def test_no_processor_finds_its_own_features_foreign(work):
+    (work / "plain.cl").write_text("int plain(int x) { return x + 1; }")
+    listed = re.findall(r"^\s+(gfx[-\w]+)$", attempt("clang-22", "-target", HSA, "-print-supported-cpus").stderr, re.M)
+    assert len(listed) > 40
+    for processor in listed:
+        if attempt(GCNC, f"-mcpu={processor}", input="").returncode == 0:
+            ir = run(
+                "clang-22",
+                "-target",
+                HSA,
+                f"-mcpu={processor}",
+                "-nogpulib",
+                "-S",
+                "-emit-llvm",
+                work / "plain.cl",
+                "-o-",
+            )
+            assert "s_trap" not in run_quietly(GCNC, input=ir), processor
