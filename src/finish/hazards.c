@@ -11,6 +11,11 @@ enum { FILLER_WINDOW = 6, LONGEST_NOP = 8 };
 /* With XNACK, an unbroken run of accesses of one kind may be replayed whole. */
 typedef enum { RUN_NONE, RUN_SCALAR, RUN_VECTOR } RunKind;
 
+typedef struct {
+    RegisterSet read, written;
+    bool writes, is_clobbered;
+} Run;
+
 enum { RUN_FLAG_SHIFT = 32 }; /* in Interlocks.open: a bit for the kind of run that the last block ended in */
 
 typedef struct {
@@ -20,8 +25,8 @@ typedef struct {
     Interlocks interlocks;
     InstructionList input, *output;
     RunKind run;
-    bool run_writes;
-    RegisterSet run_read, run_written;
+    const Instruction *lone_access; /* all of the run, or NULL if it is in `run_so_far` */
+    Run run_so_far;
 } Fixer;
 
 static_assert(sizeof(Interlocks) == FLAG_WORDS * sizeof(uint64_t), "they are a history's flags");
@@ -128,37 +133,48 @@ static RunKind run_kind(const Target *target, const Description *description)
                                                                                                         : RUN_NONE;
 }
 
-static void add_to_set(RegisterSet *set, const Operand *operands, unsigned count)
+/* Returns whether the other set has any of them. */
+static bool add_to_set(RegisterSet *set, const Operand *operands, unsigned count, const RegisterSet *other)
 {
-    for (unsigned i = 0; i < count; i++)
-        for (unsigned j = 0; is_register(operands[i]) && j < operands[i].size; j++)
+    bool is_shared = false;
+    for (unsigned i = 0; i < count; i++) {
+        for (unsigned j = 0; is_register(operands[i]) && j < operands[i].size; j++) {
             bit_set(set->words, operands[i].reg + j);
+            is_shared |= bit_test(other->words, operands[i].reg + j);
+        }
+    }
+    return is_shared;
 }
 
 /* Returns whether a replay of the run would still read what it read the first time. */
-static bool extend_run(Fixer *fixer, const Instruction *instruction)
+static bool extend_run(Run *run, const Instruction *instruction)
 {
-    uint64_t clobbered = 0;
-    add_to_set(&fixer->run_read, instruction->sources, instruction->source_count);
-    add_to_set(&fixer->run_written, instruction->definitions, instruction->definition_count);
-    for (size_t i = 0; i < COUNT_OF(fixer->run_read.words); i++)
-        clobbered |= fixer->run_read.words[i] & fixer->run_written.words[i];
-    bool stores_after_load = fixer->run_writes && describe(instruction->opcode)->flags & STORES;
-    fixer->run_writes |= instruction->definition_count != 0;
-    return !clobbered && !stores_after_load;
+    run->is_clobbered |= add_to_set(&run->read, instruction->sources, instruction->source_count, &run->written);
+    run->is_clobbered |= add_to_set(&run->written, instruction->definitions, instruction->definition_count, &run->read);
+    bool stores_after_load = run->writes && describe(instruction->opcode)->flags & STORES;
+    run->writes |= instruction->definition_count != 0;
+    return !run->is_clobbered && !stores_after_load;
+}
+
+/* Most runs are one access, so the first is looked at only when a second comes. */
+static bool try_joining_run(Fixer *fixer, const Instruction *instruction)
+{
+    if (fixer->lone_access) {
+        fixer->run_so_far = (Run){0};
+        extend_run(&fixer->run_so_far, fixer->lone_access);
+        fixer->lone_access = NULL;
+    }
+    return extend_run(&fixer->run_so_far, instruction);
 }
 
 static void keep_replay_safe(Fixer *fixer, const Instruction *instruction)
 {
     RunKind kind = run_kind(fixer->target, describe(instruction->opcode));
     bool continues_block = fixer->interlocks.open >> RUN_FLAG_SHIFT >> kind & 1 && !fixer->output->count;
-    if (kind && (continues_block || (kind == fixer->run && !extend_run(fixer, instruction))))
+    if (kind && (continues_block || (kind == fixer->run && !try_joining_run(fixer, instruction))))
         insert(fixer, S_NOP, 0, NULL);
-    if (kind && kind != fixer->run) {
-        fixer->run_read = fixer->run_written = (RegisterSet){0};
-        fixer->run_writes = false;
-        extend_run(fixer, instruction);
-    }
+    if (kind != fixer->run)
+        fixer->lone_access = instruction;
     fixer->run = kind;
 }
 
@@ -241,10 +257,7 @@ static void fix_block(void *pass, BlockId id, History *history, InstructionList 
     const InstructionList *list = &mir_block(fixer->mir, id)->instructions;
     fixer->output = output;
     fixer->run = RUN_NONE;
-    fixer->input.count = 0;
-    VECTOR_RESERVE(fixer->mir->scratch, &fixer->input, list->count);
-    FOR_EACH (item, list)
-        fixer->input.items[fixer->input.count++] = *item;
+    copy_instructions(fixer->mir->scratch, &fixer->input, list);
     memcpy(&fixer->interlocks, history->flags, sizeof fixer->interlocks);
     distances_start_block(fixer->distances, history);
     uint32_t first = 0;

@@ -131,7 +131,7 @@ static void hint_block(Hinter *hinter, MirBlock *block)
         hinter->output.items[hinter->output.count++] = instruction;
     }
     if (hinter->output.count != list->count)
-        replace_instructions(hinter->mir, block, &hinter->output);
+        copy_instructions(hinter->mir->arena, &block->instructions, &hinter->output);
 }
 
 void add_issue_hints(MirFunction *mir)

@@ -24,13 +24,13 @@ Instruction *new_instruction(MirFunction *mir, Opcode opcode, int32_t immediate)
     return arena_copy(mir->arena, &(Instruction){.opcode = opcode, .offset = immediate}, sizeof(Instruction));
 }
 
-void replace_instructions(MirFunction *mir, MirBlock *block, const InstructionList *list)
+void copy_instructions(Arena *arena, InstructionList *copy, const InstructionList *list)
 {
-    block->instructions.count = 0;
-    VECTOR_RESERVE(mir->arena, &block->instructions, list->count);
+    copy->count = 0;
+    VECTOR_RESERVE(arena, copy, list->count);
     if (list->count)
-        memcpy(block->instructions.items, list->items, list->count * sizeof *list->items);
-    block->instructions.count = list->count;
+        memcpy(copy->items, list->items, list->count * sizeof *list->items);
+    copy->count = list->count;
 }
 
 typedef struct {
@@ -105,5 +105,5 @@ void rewrite_blocks(MirFunction *mir, BlockRewriter *rewrite, void *pass)
         }
     }
     for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++)
-        replace_instructions(mir, mir_block(mir, id), &states[id].output);
+        copy_instructions(mir->arena, &mir_block(mir, id)->instructions, &states[id].output);
 }

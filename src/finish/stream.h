@@ -97,8 +97,7 @@ typedef void BlockRewriter(void *pass, BlockId block, History *history, Instruct
 
 void rewrite_blocks(MirFunction *mir, BlockRewriter *rewrite, void *pass);
 
-/* Gives the block a copy of a list. */
-void replace_instructions(MirFunction *mir, MirBlock *block, const InstructionList *list);
+void copy_instructions(Arena *arena, InstructionList *copy, const InstructionList *list);
 
 void pair_for_dual_issue(MirFunction *mir);
 void add_issue_hints(MirFunction *mir);

@@ -15,7 +15,8 @@
 #define FEATURE_STALE_VCCZ UP_TO(GFX950)
 #define FEATURE_SCALAR_LOADS_CORRUPT_VCCZ UP_TO(GFX7)
 
-/* The first three are those of s_waitcnt, in its order.  */
+/* The first three are those of s_waitcnt, in its order. Exports and replays claim registers that are still to be read.
+ */
 typedef enum {
     COUNTER_LOAD,
     COUNTER_EXPORT,
@@ -45,6 +46,7 @@ typedef enum {
 } Event;
 
 enum {
+    JOINT_COUNTERS = 3,
     NO_WAIT = 0xff,
     LOOK_AHEAD = 8,         /* instructions whose waits are taken along with one that is needed anyway */
     FIRST_LDS_REGION = 192, /* numbers that no register has stand for the LDS that loads write */
@@ -79,15 +81,10 @@ typedef struct {
     uint8_t claimed[REGISTER_UNASSIGNED / 8 + 8]; /* a bit for at least the registers of all claims */
     unsigned busy;                                /* a bit for each counter that has claims */
     uint32_t *loads_before;                       /* by block: the vector loads in earlier ones */
+    const ImmediatePart *joint_parts[JOINT_COUNTERS];
     Counter scalar_counter, store_counter;
     bool has_fences, is_vccz_stale;
 } Waiter;
-
-/* Their claims are on registers that are still to be read. */
-static bool claims_reads(Counter counter)
-{
-    return counter == COUNTER_EXPORT || counter == COUNTER_REPLAY;
-}
 
 static bool is_in_order(const Waiter *waiter, Counter counter)
 {
@@ -361,9 +358,9 @@ static void emit_split_waits(Waiter *waiter, Wait wait)
 
 static void emit_joint_waits(Waiter *waiter, Wait wait)
 {
-    unsigned immediate = 0, counter = 0;
-    for (const ImmediatePart *part = NULL; (part = next_part(waiter->target, IMMEDIATE_COUNTERS, part));)
-        immediate = with_part(part, immediate, wait.counts[counter++]);
+    unsigned immediate = 0;
+    for (unsigned counter = 0; counter < JOINT_COUNTERS; counter++)
+        immediate = with_part(waiter->joint_parts[counter], immediate, wait.counts[counter]);
     if ((wait.counts[COUNTER_LOAD] & wait.counts[COUNTER_EXPORT] & wait.counts[COUNTER_LDS]) != NO_WAIT)
         emit(waiter, S_WAITCNT, immediate);
     if (wait.counts[COUNTER_STORE] != NO_WAIT) {
@@ -384,13 +381,13 @@ static void emit_wait(Waiter *waiter, Wait wait)
 static Wait written_wait(const Waiter *waiter, const Instruction *instruction)
 {
     Wait wait = no_wait;
-    unsigned immediate = (uint16_t)instruction->offset, counter = 0;
+    unsigned immediate = (uint16_t)instruction->offset;
     if (instruction->opcode == S_WAITCNT && !target_has(waiter->target, FEATURE_SPLIT_COUNTERS))
-        for (const ImmediatePart *part = NULL; (part = next_part(waiter->target, IMMEDIATE_COUNTERS, part));)
-            tighten(&wait, counter++, part_value(part, immediate));
+        for (unsigned counter = 0; counter < JOINT_COUNTERS; counter++)
+            tighten(&wait, counter, part_value(waiter->joint_parts[counter], immediate));
     if (instruction->opcode == S_WAITCNT_VSCNT)
         tighten(&wait, COUNTER_STORE, immediate);
-    for (counter = 0; counter < COUNTER_COUNT; counter++)
+    for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
         if (instruction->opcode == wait_opcodes[counter])
             tighten(&wait, counter, immediate);
     return wait;
@@ -596,16 +593,19 @@ static void start_block(Waiter *waiter, BlockId id, const History *history)
 static void end_block(Waiter *waiter, History *history)
 {
     history->facts.count = 0;
-    for (Counter counter = 0; counter < COUNTER_COUNT; counter++) {
+    Wait kept;
+    memset(&kept, waiter->has_fences ? UINT8_MAX : ~(EVENT_LOAD | EVENT_STORE | EVENT_LDS), sizeof kept);
+    kept.counts[COUNTER_EXPORT] = kept.counts[COUNTER_REPLAY] = UINT8_MAX;
+    for (unsigned left = waiter->busy; left; left &= left - 1) {
+        Counter counter = trailing_zeros(left);
         const Queue *queue = &waiter->queues[counter];
         FOR_EACH (claim, &queue->claims)
             VECTOR_PUSH(waiter->mir->scratch, &history->facts,
                         (Fact){counter << 24 | claim->size << 16 | claim->reg,
                                MINIMUM(queue->issued - claim->serial, queue->longest)});
-        if (!waiter->has_fences && !queue->claims.count && !claims_reads(counter))
-            waiter->events.counts[counter] &= ~(EVENT_LOAD | EVENT_STORE | EVENT_LDS);
+        kept.counts[counter] = UINT8_MAX;
     }
-    history->flags[0] = waiter->events.all;
+    history->flags[0] = waiter->events.all & kept.all;
 }
 
 /* Most instructions are arithmetic on registers that are ready: they neither wait nor are waited for. */
@@ -683,6 +683,9 @@ void insert_waits(MirFunction *mir)
     waiter.queues[COUNTER_LDS].longest = target_has(target, UP_TO(GFX950)) ? 14 : 62;
     waiter.queues[COUNTER_EXPORT].longest = 6;
     waiter.queues[COUNTER_SCALAR].longest = 30;
+    for (unsigned counter = 0; counter < JOINT_COUNTERS; counter++)
+        waiter.joint_parts[counter] =
+            next_part(target, IMMEDIATE_COUNTERS, counter ? waiter.joint_parts[counter - 1] : NULL);
     if (mir->blocks.count > ENTRY_BLOCK + 1)
         survey(&waiter);
     rewrite_blocks(mir, insert_in_block, &waiter);

@@ -69,9 +69,10 @@ static bool has_right_size(const Measures *measures, const OperandDescription *d
 
 static inline Obstacle check_register(const Measures *measures, const OperandDescription *description, Operand operand)
 {
-    if (operand.size != description->size && !has_right_size(measures, description, operand))
+    unsigned usual_size = description->type == HOLDS_MASK ? mask_size(measures->target) : description->size;
+    if (operand.size != usual_size && !has_right_size(measures, description, operand))
         return OBSTACLE_OPERAND_KIND;
-    if (operand.size == 1 || !(operand.reg & 3) || !is_assigned(operand))
+    if (operand.size == 1 || !(operand.reg & (operand.size == 2 ? 1 : 3)) || !is_assigned(operand))
         return OBSTACLE_NONE;
     bool is_special = operand.reg >= REGISTER_NULL && operand.reg < REGISTER_FIRST_VGPR;
     return is_special || !(operand.reg & (register_alignment(measures->target, operand.kind, operand.size) - 1))
@@ -119,7 +120,35 @@ static bool is_new_scalar(const Instruction *instruction, unsigned source)
     for (unsigned i = 0; i < source; i++)
         if (same_register(instruction->sources[i], instruction->sources[source]))
             return false;
-    return instruction->sources[source].reg != REGISTER_NULL;
+    return true;
+}
+
+static inline Obstacle measure_source(Measures *measures, unsigned index)
+{
+    const OperandDescription *description = &measures->description->sources[index];
+    Operand source = measures->instruction->sources[index];
+    if (!(description->accepts >> source.kind & 1))
+        return OBSTACLE_OPERAND_KIND;
+    measures->modifiers |= source.modifiers;
+    if (is_one_vgpr(source) && description->size == 1)
+        return OBSTACLE_NONE;
+    if (source.kind == OPERAND_SGPR && source.reg != REGISTER_NULL)
+        measures->scalars += !measures->scalars || is_new_scalar(measures->instruction, index);
+    return is_register(source) ? check_register(measures, description, source) : measure_constant(measures, index);
+}
+
+static inline Obstacle measure_definition(Measures *measures, unsigned index)
+{
+    const OperandDescription *description = &measures->description->definitions[index];
+    const Operand *result = &measures->instruction->definitions[index];
+    if (index >= measures->instruction->definition_count || result->kind == OPERAND_NONE) {
+        bool is_needed = /* by v_cmpx too */
+            measures->description->flags & IS_COMPARE && target_has(measures->target, UP_TO(GFX950));
+        return is_needed || !(description->accepts & 1 << OPERAND_NONE) ? OBSTACLE_OPERAND_KIND : OBSTACLE_NONE;
+    }
+    measures->modifiers |= result->modifiers;
+    return description->accepts >> result->kind & 1 ? check_register(measures, description, *result)
+                                                    : OBSTACLE_OPERAND_KIND;
 }
 
 static Obstacle measure_alu_operands(Measures *measures)
@@ -127,33 +156,16 @@ static Obstacle measure_alu_operands(Measures *measures)
     const Instruction *instruction = measures->instruction;
     const Description *description = measures->description;
     Obstacle obstacle = instruction->source_count < description->source_count ? OBSTACLE_OPERAND_KIND : OBSTACLE_NONE;
-    for (unsigned i = 0; i < description->source_count && !obstacle; i++) {
-        Operand operand = instruction->sources[i];
-        if (!(description->sources[i].accepts >> operand.kind & 1))
-            return OBSTACLE_OPERAND_KIND;
-        measures->modifiers |= operand.modifiers;
-        measures->scalars += operand.kind == OPERAND_SGPR && is_new_scalar(instruction, i);
-        obstacle = is_register(operand) ? check_register(measures, &description->sources[i], operand)
-                                        : measure_constant(measures, i);
-    }
-    for (unsigned i = 0; i < description->definition_count && !obstacle; i++) {
-        Operand operand = i < instruction->definition_count ? instruction->definitions[i] : (Operand){0};
-        bool is_needed =
-            description->flags & IS_COMPARE && target_has(measures->target, UP_TO(GFX950)); /* by v_cmpx too */
-        if (!(description->definitions[i].accepts >> operand.kind & 1) || (is_needed && operand.kind == OPERAND_NONE))
-            return OBSTACLE_OPERAND_KIND;
-        measures->modifiers |= operand.modifiers;
-        obstacle = operand.kind == OPERAND_NONE ? OBSTACLE_NONE
-                                                : check_register(measures, &description->definitions[i], operand);
-    }
-    if (!obstacle && description->flags & ACCUMULATES) {
-        Operand result = instruction->definitions[0], addend = instruction->sources[2];
-        if (!may_share_registers(result, addend))
-            return OBSTACLE_OPERAND_KIND;
-        if ((result.modifiers ^ addend.modifiers) & MODIFIER_SELECT_HIGH)
-            return OBSTACLE_MODIFIER;
-    }
-    return obstacle;
+    for (unsigned i = 0, count = description->source_count; i < count && !obstacle; i++)
+        obstacle = measure_source(measures, i);
+    for (unsigned i = 0, count = description->definition_count; i < count && !obstacle; i++)
+        obstacle = measure_definition(measures, i);
+    if (obstacle || !(description->flags & ACCUMULATES))
+        return obstacle;
+    Operand result = instruction->definitions[0], addend = instruction->sources[2];
+    if (!may_share_registers(result, addend))
+        return OBSTACLE_OPERAND_KIND;
+    return (result.modifiers ^ addend.modifiers) & MODIFIER_SELECT_HIGH ? OBSTACLE_MODIFIER : OBSTACLE_NONE;
 }
 
 /* SOPK has one field for its source and its definition. A barrier's number is a constant or in M0. */

@@ -16,7 +16,10 @@ typedef struct {
 
 static void start_operand(Printer *printer)
 {
-    buffer_string(printer->text, printer->operands++ ? STRING(", ") : STRING(" "));
+    if (printer->operands++)
+        PRINT(printer, ", ");
+    else
+        PRINT(printer, " ");
 }
 
 static void print_range(Printer *printer, unsigned first, unsigned size)
@@ -31,9 +34,24 @@ static void print_range(Printer *printer, unsigned first, unsigned size)
     }
 }
 
+/* Most of a listing is single registers, which have at most three digits. */
+static inline void print_one_register(Buffer *text, char letter, unsigned number)
+{
+    unsigned digits = 1 + (number > 9) + (number > 99);
+    char *start = buffer_extend(text, 1 + digits);
+    start[digits > 2] = (char)('0' + number / 100);
+    start[digits - 1] = (char)('0' + number / 10 % 10);
+    start[digits] = (char)('0' + number % 10);
+    start[0] = letter;
+}
+
 static void print_register(Printer *printer, Operand operand)
 {
     unsigned reg = operand.reg;
+    if (operand.size == 1 && (reg < REGISTER_VCC || reg - REGISTER_FIRST_VGPR < 256)) {
+        print_one_register(printer->text, " sva"[operand.kind], reg & 0xff);
+        return;
+    }
     const NamedRegister *named =
         reg >= REGISTER_VCC && reg < REGISTER_FIRST_VGPR ? register_by_number(reg, operand.size) : NULL;
     if (named) {
@@ -114,9 +132,13 @@ static void print_source(Printer *printer, unsigned source)
 {
     Operand operand = printer->instruction->sources[source];
     unsigned modifiers = lists_signs(printer->description) ? 0 : operand.modifiers;
+    start_operand(printer);
+    if (!modifiers) {
+        print_bare_source(printer, source);
+        return;
+    }
     bool is_call = modifiers & MODIFIER_SIGN_EXTEND ||
                    (!is_register(operand) && (modifiers & (MODIFIER_NEG | MODIFIER_ABS)) == MODIFIER_NEG);
-    start_operand(printer);
     if (is_call)
         buffer_text(printer->text, modifiers & MODIFIER_NEG ? "neg(" : "sext(");
     else if (modifiers & MODIFIER_NEG)

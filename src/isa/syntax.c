@@ -172,7 +172,9 @@ const char *temporal_hints(const Description *description, unsigned scope)
 
 const ImmediatePart *next_part(const Target *target, ImmediateKind kind, const ImmediatePart *previous)
 {
-    for (const ImmediatePart *part = previous ? previous + 1 : parts; part < parts + COUNT_OF(parts); part++)
+    /* The table is in the order of the kinds. */
+    for (const ImmediatePart *part = previous ? previous + 1 : parts;
+         part < parts + COUNT_OF(parts) && part->kind <= kind; part++)
         if (part->kind == kind && target_has(target, part->families))
             return part;
     return NULL;

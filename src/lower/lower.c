@@ -28,8 +28,10 @@ static bool carries_tuple(const Lowering *pass, Value phi)
     return false;
 }
 
-static PhiParts phi_parts(const Lowering *pass, Value phi, Type type)
+static inline PhiParts phi_parts(const Lowering *pass, Value phi, Type type)
 {
+    if (LIKELY(type == TYPE_I32 || type == TYPE_F32))
+        return (PhiParts){type, 32, 1};
     unsigned width = element_bits(type), lanes = lane_count(type), registers = register_count(type);
     Type scalar = element_type(type);
     if (width > 64)
@@ -46,7 +48,7 @@ static PhiParts phi_parts(const Lowering *pass, Value phi, Type type)
 }
 
 /* Spares the common scalar an allocation. */
-static Leaves phi_leaves(Lowering *pass, Value phi, Leaf *only)
+static inline Leaves phi_leaves(Lowering *pass, Value phi, Leaf *only)
 {
     *only = (Leaf){type_of(&pass->source, phi), 0, 0};
     return is_aggregate(only->type) ? leaves_of(pass, only->type) : (Leaves){only, 1, 1};

@@ -375,11 +375,9 @@ static Value pack_registers(Lowering *pass, BitReader *reader, unsigned width, T
     return compose(pass, type, parts, count);
 }
 
-static Piece take_piece(Lowering *pass, BitReader *reader, unsigned width, Type type)
+static Piece gather_piece(Lowering *pass, BitReader *reader, unsigned width, Type type)
 {
     if (reader->next < reader->end) {
-        if (!reader->used && reader->next->width == width)
-            return *reader->next++;
         BitReader ahead = *reader;
         Piece run = take_run(&ahead, width);
         if (run.width == width || ahead.next == ahead.end) {
@@ -392,6 +390,12 @@ static Piece take_piece(Lowering *pass, BitReader *reader, unsigned width, Type 
     return (Piece){packed, 0, width};
 }
 
+static inline Piece take_piece(Lowering *pass, BitReader *reader, unsigned width, Type type)
+{
+    bool is_next = reader->next < reader->end && !reader->used && reader->next->width == width;
+    return is_next ? *reader->next++ : gather_piece(pass, reader, width, type);
+}
+
 Value take_bits(Lowering *pass, BitReader *reader, unsigned width, Type type)
 {
     if (width > WIDEST_INTEGER)
@@ -401,6 +405,7 @@ Value take_bits(Lowering *pass, BitReader *reader, unsigned width, Type type)
 
 void take_lanes(Lowering *pass, BitReader *reader, Type type, Piece *pieces)
 {
-    for (unsigned i = 0; i < lane_count(type); i++)
-        pieces[i] = take_piece(pass, reader, element_bits(type), legal_type(element_type(type)));
+    Type legal = legal_type(element_type(type));
+    for (unsigned i = 0, lanes = lane_count(type), width = element_bits(type); i < lanes; i++)
+        pieces[i] = take_piece(pass, reader, width, legal);
 }
