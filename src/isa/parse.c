@@ -496,6 +496,8 @@ static EncodingSet take_encoding_suffix(String *mnemonic)
 /* Before gfx942, a load to LDS has the mnemonic of a plain load. */
 static Opcode find_opcode(Scanner *scanner, String mnemonic)
 {
+    if (string_is(mnemonic, "v_accvgpr_read") || string_is(mnemonic, "v_accvgpr_write")) /* older spellings */
+        return string_is(mnemonic, "v_accvgpr_read") ? V_ACCVGPR_READ_B32 : V_ACCVGPR_WRITE_B32;
     Opcode opcode = opcode_by_mnemonic(scanner->target, mnemonic);
     Format format = describe(opcode)->format;
     if ((format != FORMAT_GLOBAL && format != FORMAT_SCRATCH) || !mentions(scanner, STRING(" lds")))

@@ -230,9 +230,25 @@ static bool needs_no_rounding(const Lowering *pass, NodeHead head)
     }
 }
 
+/* The product is exact in f64, and the sum is unless one term is negligible. That matters only if the product lies
+ * halfway between two bfloats, so an inexact sum is pushed a little towards the addend. */
+static Value fuse_bfloats(Lowering *pass, const Lane *lane)
+{
+    Value x[3];
+    for (unsigned i = 0; i < COUNT_OF(x); i++)
+        x[i] = convert_float(pass, lane->operands[i], TYPE_BF16, TYPE_F64, 0);
+    Value product = binary(pass, IR_FMUL, x[0], x[1]), sum = binary(pass, IR_FADD, product, x[2]);
+    Value is_inexact = compare(pass, FCMP_ONE, binary(pass, IR_FSUB, sum, product), x[2]);
+    Value push = copy_sign(pass, binary(pass, IR_FMUL, sum, real(pass, TYPE_F64, 0x1p-30)), x[2]);
+    sum = choose(pass, is_inexact, binary(pass, IR_FADD, sum, push), sum);
+    return convert_float(pass, sum, TYPE_F64, TYPE_BF16, lane->head.flags & NO_NANS);
+}
+
 static Value compute_wider(Lowering *pass, Lane *lane)
 {
     Type narrow = lane->types[0];
+    if (lane->head.operation == IR_FMA && narrow == TYPE_BF16 && !(lane->head.flags & ALLOW_APPROXIMATE))
+        return fuse_bfloats(pass, lane);
     /* A fused result can need more than twice the precision. */
     Type wide = lane->head.operation == IR_FMA && narrow == TYPE_F16 ? TYPE_F64 : TYPE_F32;
     Lane widened = *lane;

@@ -73,17 +73,24 @@ static Type data_type(const Lowering *pass, Value source)
                                                           : node->type;
 }
 
-/* What selection could not tell from the legal types. */
-static void check_operand_types(const Lowering *pass, Value source)
+/* Selection could not tell this from the legal types. */
+static void refuse_region_pointers(const Lowering *pass, Value source)
 {
     const Node *node = node_at(&pass->source, source);
-    IntrinsicClass class = intrinsic_forms[node->immediate].class;
-    for (unsigned i = 0; (class == CLASS_IMAGE || class == CLASS_LDS) && i < node->operand_count; i++) {
-        Type type = type_of(&pass->source, operand(&pass->source, source, i));
-        if (class == CLASS_IMAGE && type == TYPE_I16)
-            refuse(pass, "llvm.%s is not supported with 16-bit integer coordinates", intrinsic_name(node->immediate));
-        if (type == pointer_type(SPACE_REGION))
+    for (unsigned i = 0; i < node->operand_count; i++)
+        if (type_of(&pass->source, operand(&pass->source, source, i)) == pointer_type(SPACE_REGION))
             refuse(pass, "llvm.%s is not supported on the global data share", intrinsic_name(node->immediate));
+}
+
+/* Coordinates and derivatives of 16 bits mean the same at 32. Integers among them are unsigned. */
+static void widen_coordinates(Lowering *pass, Value source, const char *letters, Value *operands)
+{
+    for (unsigned i = 0; letters[i]; i++) {
+        Type type = type_of(&pass->source, operand(&pass->source, source, i));
+        if (letters[i] == 'a' && type == TYPE_I16)
+            operands[i] = extend_in_place(pass, operands[i], 16, false);
+        else if (letters[i] == 'a' && type == TYPE_F16)
+            operands[i] = convert_float(pass, operands[i], TYPE_F16, TYPE_F32, 0);
     }
 }
 
@@ -93,7 +100,11 @@ void lower_opaque_call(Lowering *pass, Value source)
     Value *operands = whole_operands(pass, source);
     unsigned count = node->operand_count;
     if (node->operation == IR_INTRINSIC) {
-        check_operand_types(pass, source);
+        const IntrinsicForm *form = &intrinsic_forms[node->immediate];
+        if (form->class == CLASS_LDS)
+            refuse_region_pointers(pass, source);
+        else if (form->class == CLASS_IMAGE)
+            widen_coordinates(pass, source, form->arguments, operands);
         operands[count++] = word(pass, data_type(pass, source));
     }
     emit_whole(pass, source, head_of(node), operands, count);

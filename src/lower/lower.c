@@ -151,20 +151,43 @@ static void lower_terminator(Lowering *pass, BlockNotes *notes, Value source)
     build_node(&pass->simplifier->builder, head_of(node), &condition, node->operand_count);
 }
 
-/* Whether what is known of the integer rests on a promise that it may have broken. Looks a few operations deep. */
-static bool rests_on_promise(const Function *function, Value value, unsigned depth)
+enum { PROMISE_DEPTH = 3 };
+
+/* Whether what is known of a value may rest on a promise that was broken. What lies too deep to see is suspected. */
+static bool may_rest_on_promise(const Function *function, Value value, unsigned depth)
 {
     const Node *node = node_at(function, value);
-    if (!(properties_of(node) & PURE) || node->operand_count > FEW_OPERANDS)
-        return false;
     if (node->operation == IR_NARROW)
         return operation_of(function, operand(function, value, 0)) != IR_INPUT;
-    if (node->flags & (NO_UNSIGNED_WRAP | NO_SIGNED_WRAP | EXACT | DISJOINT | NOT_NEGATIVE))
+    if (node->operation == IR_PHI || node->operation == IR_UNDEFINED ||
+        node->flags & (NO_UNSIGNED_WRAP | NO_SIGNED_WRAP | EXACT | DISJOINT | NOT_NEGATIVE | FAST_MATH_FLAGS))
         return true;
-    for (unsigned i = 0; depth && i < node->operand_count; i++)
-        if (rests_on_promise(function, operand(function, value, i), depth - 1))
+    if (!(properties_of(node) & PURE) || node->operation == IR_OPAQUE)
+        return false;
+    for (unsigned i = 0; i < node->operand_count; i++)
+        if (!depth || node->operand_count > FEW_OPERANDS ||
+            may_rest_on_promise(function, operand(function, value, i), depth - 1))
             return true;
     return false;
+}
+
+/* Of conditions, only a floating comparison tells its users anything: they may take its flags for their own. */
+static Value hide_promises(Lowering *pass, Value x)
+{
+    Type type = held_type(pass, x);
+    if ((type == TYPE_I1 && operation_of(pass->function, x) != IR_FCMP) ||
+        !may_rest_on_promise(pass->function, x, PROMISE_DEPTH))
+        return x;
+    if (type == TYPE_I1)
+        return compare_with(pass, ICMP_NE, unary(pass, IR_OPAQUE, MAKE(pass, IR_ZEXT, TYPE_I32, x)), 0);
+    unsigned count = register_count(type);
+    if (count <= 2)
+        return unary(pass, IR_OPAQUE, x);
+    Value *words = split_words(pass, x, count, word(pass, 0));
+    for (unsigned i = 0; i < count; i++)
+        words[i] =
+            operation_of(pass->function, words[i]) == IR_UNDEFINED ? word(pass, 0) : hide_promises(pass, words[i]);
+    return compose(pass, type, words, count);
 }
 
 /* Poison is only ever some bits here, which every use sees alike, unless the rules reason about it. */
@@ -176,9 +199,10 @@ static void lower_freeze(Lowering *pass, Value source)
         to[i] = from[i];
         if (operation_of(pass->function, from[i].holder) == IR_UNDEFINED)
             to[i] = (Piece){integer_constant(pass, from[i].width, 0), 0, from[i].width};
-        else if (is_legal(pass, IR_NARROW, held_type(pass, from[i].holder)) &&
-                 rests_on_promise(pass->function, from[i].holder, 3))
-            to[i].holder = unary(pass, IR_OPAQUE, from[i].holder);
+        else if (i && from[i].holder == from[i - 1].holder)
+            to[i].holder = to[i - 1].holder;
+        else
+            to[i].holder = hide_promises(pass, from[i].holder);
     }
 }
 

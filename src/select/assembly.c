@@ -1,6 +1,9 @@
 /* Inline assembly, once its operands have registers: the text is filled in and read by the instruction parser. */
 #include "isa/codec.h"
+#include "isa/scanner.h"
 #include "select/convention.h"
+
+enum { MOST_STATEMENTS = 1 << 20 };
 
 static const struct {
     char name[8];
@@ -72,7 +75,7 @@ static void print_operand(Buffer *text, const LongInstruction *assembly, unsigne
         buffer_hexadecimal(text, (uint64_t)bits);
 }
 
-/* Replaces $N, ${N} and ${N:modifier}; $$ is a dollar. */
+/* Replaces $N, ${N} and ${N:modifier}; $$ is a dollar. ${:uid} can be any number, since labels are local. */
 static String fill_in(MirFunction *mir, const LongInstruction *assembly, String line)
 {
     Buffer text = {.arena = mir->scratch};
@@ -82,6 +85,11 @@ static String fill_in(MirFunction *mir, const LongInstruction *assembly, String 
         if (character != '$' || next == end || *next == '$') {
             buffer_character(&text, character);
             next += character == '$' && next != end;
+            continue;
+        }
+        if (string_starts_with((String){next, (size_t)(end - next)}, STRING("{:uid}"))) {
+            buffer_character(&text, '0');
+            next += strlen("{:uid}");
             continue;
         }
         bool has_braces = *next == '{';
@@ -96,45 +104,6 @@ static String fill_in(MirFunction *mir, const LongInstruction *assembly, String 
         next = close + 1;
     }
     return buffer_contents(&text);
-}
-
-/* Takes the next line off the text, without its comment and the blanks around it. */
-static String take_line(String *text)
-{
-    const char *start = text->bytes, *newline = memchr(start, '\n', text->length),
-               *end = newline ? newline : start + text->length;
-    text->bytes = newline ? newline + 1 : end;
-    text->length -= (size_t)(text->bytes - start);
-    while (start != end && (uint8_t)*start <= ' ')
-        start++;
-    const char *stop = start;
-    while (stop != end && *stop != ';' && *stop != '#' && !(*stop == '/' && stop + 1 != end && stop[1] == '/'))
-        stop++;
-    while (stop != start && (uint8_t)stop[-1] <= ' ')
-        stop--;
-    return (String){start, (size_t)(stop - start)};
-}
-
-void expand_assembly(MirFunction *mir, InstructionList *list, const LongInstruction *assembly)
-{
-    Failure *failure = mir->arena->failure;
-    Location location = assembly->head.location;
-    for (String text = assembly->assembly; text.length;) {
-        String line = fill_in(mir, assembly, take_line(&text)), symbol = {0};
-        if (!line.length)
-            continue;
-        if (line.bytes[0] == '.' || line.bytes[line.length - 1] == ':')
-            fail(failure, location, "labels and directives in inline assembly are not supported: %.*s",
-                 STRING_ARGUMENT(line));
-        Instruction *parsed = NEW_ZEROS(mir->arena, Instruction, 2);
-        if (parse_instruction(mir->target, line, parsed, &symbol, failure, location) == 2)
-            count_registers(&mir->resources, &parsed[1]);
-        if (symbol.length || describe(parsed->opcode)->immediate == IMMEDIATE_BRANCH)
-            fail(failure, location, "branches and symbols in inline assembly are not supported: %.*s",
-                 STRING_ARGUMENT(line));
-        parsed->marks = MARK_FIXED;
-        VECTOR_PUSH(mir->arena, list, parsed);
-    }
 }
 
 static unsigned take_number(String *text)
@@ -173,4 +142,214 @@ Operand constrained_registers(const Target *target, String name)
     if ((is_range && !take_character(&name, ']')) || name.length || last < first || last >= limit || last - first >= 32)
         return (Operand){0};
     return physical_operand(base + first, last - first + 1);
+}
+
+static void skip(String *text, size_t length)
+{
+    text->bytes += length;
+    text->length -= length;
+}
+
+static String trimmed(String text)
+{
+    while (text.length && (uint8_t)text.bytes[0] <= ' ')
+        skip(&text, 1);
+    while (text.length && (uint8_t)text.bytes[text.length - 1] <= ' ')
+        text.length--;
+    return text;
+}
+
+static void skip_to(String *text, String end)
+{
+    while (text->length && !string_starts_with(*text, end))
+        skip(text, 1);
+}
+
+/* Takes the next line off the text, without its comments. */
+static String take_line(Arena *arena, String *text)
+{
+    Buffer line = {.arena = arena};
+    while (text->length && !take_character(text, '\n')) {
+        if (text->bytes[0] == ';' || text->bytes[0] == '#' || string_starts_with(*text, STRING("//"))) {
+            skip_to(text, STRING("\n"));
+        } else if (string_starts_with(*text, STRING("/*"))) {
+            skip(text, 2);
+            skip_to(text, STRING("*/"));
+            skip(text, MINIMUM(text->length, 2));
+            buffer_character(&line, ' ');
+        } else {
+            buffer_character(&line, text->bytes[0]);
+            skip(text, 1);
+        }
+    }
+    return buffer_contents(&line);
+}
+
+static bool is_name_character(char character)
+{
+    return (unsigned)((character | 0x20) - 'a') < 26 || (unsigned)(character - '0') < 10 || character == '_' ||
+           character == '.' || character == '$';
+}
+
+/* A mnemonic, a directive or a label. */
+static String take_name(String *text)
+{
+    String name = {text->bytes, 0};
+    while (name.length < text->length && is_name_character(name.bytes[name.length]))
+        name.length++;
+    skip(text, name.length);
+    *text = trimmed(*text);
+    return name;
+}
+
+typedef struct {
+    size_t first_statement;
+    uint64_t count;
+} Repetition;
+
+/* One statement of inline assembly, which may be many lines. */
+typedef struct {
+    MirFunction *mir;
+    Location location;
+    VECTOR(String) statements; /* each an instruction, or a label with its colon */
+    VECTOR(Repetition) repetitions;
+    StringMap label_numbers; /* from 1; of a numeric label, by "1b" and "1f" */
+    VECTOR(String) awaited;  /* by label number, the name if it is yet to be defined */
+} Assembler;
+
+static _Noreturn void refuse_text(const Assembler *assembler, const char *problem, String text)
+{
+    fail(assembler->mir->arena->failure, assembler->location, "in inline assembly, %s: %.*s", problem,
+         STRING_ARGUMENT(text));
+}
+
+static void end_repetition(Assembler *assembler, String line)
+{
+    if (!assembler->repetitions.count)
+        refuse_text(assembler, "no .rept is open", line);
+    Repetition repetition = assembler->repetitions.items[--assembler->repetitions.count];
+    size_t first = repetition.first_statement, length = assembler->statements.count - first;
+    if (first + length * repetition.count > MOST_STATEMENTS)
+        refuse_text(assembler, "the repetition is too long", line);
+    assembler->statements.count = (uint32_t)(repetition.count ? first + length : first);
+    for (size_t i = length; i < length * repetition.count; i++) {
+        String again = assembler->statements.items[first + i - length];
+        VECTOR_PUSH(assembler->mir->scratch, &assembler->statements, again);
+    }
+}
+
+static void begin_repetition(Assembler *assembler, String line, String count)
+{
+    MirFunction *mir = assembler->mir;
+    Scanner scanner = {.target = mir->target,
+                       .line = line,
+                       .next = count.bytes,
+                       .end = count.bytes + count.length,
+                       .failure = mir->arena->failure,
+                       .location = assembler->location};
+    Repetition repetition = {assembler->statements.count, scan_field(&scanner, 31)};
+    if (peek_character(&scanner))
+        refuse_text(assembler, "the count is not understood", line);
+    VECTOR_PUSH(mir->scratch, &assembler->repetitions, repetition);
+}
+
+static void add_statements(Assembler *assembler, String line)
+{
+    while (line.length) {
+        String rest = line, name = take_name(&rest);
+        bool is_label = name.length && take_character(&rest, ':');
+        if (is_label || line.bytes[0] != '.')
+            VECTOR_PUSH(assembler->mir->scratch, &assembler->statements,
+                        (String){line.bytes, is_label ? (size_t)(rest.bytes - line.bytes) : line.length});
+        else if (string_is(name, ".rept"))
+            begin_repetition(assembler, line, rest);
+        else if (string_is(name, ".endr"))
+            end_repetition(assembler, line);
+        else
+            refuse_text(assembler, "the directive is not supported", line);
+        line = is_label ? trimmed(rest) : (String){0};
+    }
+}
+
+static uint32_t *label_slot(Assembler *assembler, String name)
+{
+    return string_map_slot(assembler->mir->scratch, &assembler->label_numbers, name);
+}
+
+/* Counted from 1 within the statement. */
+static uint32_t label_number(Assembler *assembler, String name)
+{
+    uint32_t *number = label_slot(assembler, name);
+    if (!*number) {
+        VECTOR_PUSH(assembler->mir->scratch, &assembler->awaited, name);
+        *number = assembler->awaited.count;
+    }
+    return *number;
+}
+
+static String with_direction(const Assembler *assembler, String name, char direction)
+{
+    Buffer text = {.arena = assembler->mir->scratch};
+    buffer_format(&text, "%.*s%c", STRING_ARGUMENT(name), direction);
+    return buffer_contents(&text);
+}
+
+/* A numeric label may be defined again: what "1f" has meant so far, "1b" means from here on. */
+static uint32_t define_label(Assembler *assembler, String name)
+{
+    bool is_numeric = name.bytes[0] >= '0' && name.bytes[0] <= '9';
+    String forward = is_numeric ? with_direction(assembler, name, 'f') : name;
+    uint32_t number = label_number(assembler, forward);
+    if (!assembler->awaited.items[number - 1].length)
+        refuse_text(assembler, "the label is defined twice", name);
+    assembler->awaited.items[number - 1] = (String){0};
+    if (is_numeric) {
+        *label_slot(assembler, forward) = 0;
+        *label_slot(assembler, with_direction(assembler, name, 'b')) = number;
+    }
+    return number;
+}
+
+static bool is_plain_branch(Opcode opcode)
+{
+    return opcode == S_BRANCH || opcode == S_CBRANCH_SCC0 || opcode == S_CBRANCH_SCC1 || opcode == S_CBRANCH_VCCZ ||
+           opcode == S_CBRANCH_VCCNZ || opcode == S_CBRANCH_EXECZ || opcode == S_CBRANCH_EXECNZ;
+}
+
+static Instruction *assemble(Assembler *assembler, String statement)
+{
+    MirFunction *mir = assembler->mir;
+    Instruction *made = NEW_ZEROS(mir->arena, Instruction, 2);
+    String rest = statement, name = take_name(&rest), symbol;
+    Opcode opcode = opcode_by_mnemonic(mir->target, name);
+    bool is_label = name.length && string_is(rest, ":");
+    if (is_label || (is_plain_branch(opcode) && rest.length)) {
+        uint32_t number = is_label ? define_label(assembler, name) : label_number(assembler, rest);
+        *made = (Instruction){.opcode = is_label ? P_INLINE_ASSEMBLY : opcode,
+                              .offset = (int32_t)(mir->frame->label_count + number - 1)};
+        return made;
+    }
+    if (parse_instruction(mir->target, statement, made, &symbol, mir->arena->failure, assembler->location) == 2)
+        count_registers(&mir->resources, &made[1]);
+    if (symbol.length || describe(made->opcode)->immediate == IMMEDIATE_BRANCH)
+        refuse_text(assembler, "symbols and this kind of branch are not supported", statement);
+    return made;
+}
+
+void expand_assembly(MirFunction *mir, InstructionList *list, const LongInstruction *assembly)
+{
+    Assembler assembler = {.mir = mir, .location = assembly->head.location};
+    for (String text = assembly->assembly; text.length;)
+        add_statements(&assembler, trimmed(fill_in(mir, assembly, take_line(mir->scratch, &text))));
+    if (assembler.repetitions.count)
+        refuse_text(&assembler, "a directive is missing", STRING(".endr"));
+    FOR_EACH (statement, &assembler.statements) {
+        Instruction *made = assemble(&assembler, *statement);
+        made->marks = MARK_FIXED;
+        VECTOR_PUSH(mir->arena, list, made);
+    }
+    FOR_EACH (name, &assembler.awaited)
+        if (name->length)
+            refuse_text(&assembler, "a branch must go to a label of the same statement", *name);
+    mir->frame->label_count += assembler.awaited.count;
 }

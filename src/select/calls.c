@@ -228,9 +228,12 @@ static void select_return_address(Selector *selector, Value value)
         define_parts(selector, value, OPERANDS(constant_operand(0), constant_operand(0)));
         return;
     }
-    if (selector->frame->has_calls)
-        refuse_intrinsic(selector, value, " in a function that makes calls");
-    define(selector, value, copy_to(selector, OPERAND_SGPR, physical_operand(REGISTER_RETURN_ADDRESS, 2)));
+    /* It is read before all else, since a call overwrites it. */
+    BlockId block = switch_block(selector, ENTRY_BLOCK);
+    define(selector, value, COMPUTE(selector, S_MOV_B64, physical_operand(REGISTER_RETURN_ADDRESS, 2)));
+    selector->last->marks |= MARK_FIXED;
+    move_last_to_front(&mir_block(selector->mir, ENTRY_BLOCK)->instructions);
+    switch_block(selector, block);
 }
 
 void select_stack_intrinsic(Selector *selector, Value value)

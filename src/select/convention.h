@@ -60,6 +60,7 @@ typedef struct Frame {
     uint16_t scratch_resource;                  /* its first register, where scratch memory is a buffer */
     uint16_t input_registers[INPUT_COUNT], first_preloaded_register;
     uint32_t locals_offset;
+    uint32_t label_count; /* in inline assembly */
     PartLayout parameters;
     VECTOR(Arrival) arrivals;
     LongInstruction *entry;
@@ -111,5 +112,7 @@ bool is_known_callee(const Module *module, SymbolId function);
 void announce_written_registers(const Module *module, SymbolId function, const RegisterSet *written);
 const RegisterSet *await_written_registers(const Module *module, SymbolId function);
 
-/* Replaces a P_INLINE_ASSEMBLY, once its operands have registers. */
+/* Replaces a P_INLINE_ASSEMBLY, once its operands have registers. Each label is left as a P_INLINE_ASSEMBLY whose
+ * offset numbers it, as does that of a branch to it, until cut_at_labels() makes blocks of them. */
 void expand_assembly(MirFunction *mir, InstructionList *list, const LongInstruction *assembly);
+void cut_at_labels(MirFunction *mir);

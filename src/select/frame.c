@@ -440,4 +440,6 @@ void build_frame(MirFunction *mir)
     mir->resources.frame_bytes = builder.bytes;
     FOR_EACH (block, &mir->blocks)
         expand_pseudos(&builder, &block->instructions);
+    if (mir->frame->label_count)
+        cut_at_labels(mir);
 }

@@ -288,8 +288,7 @@ void end_function(Selector *selector)
     Frame *frame = selector->frame;
     InstructionList *list = &mir_block(selector->mir, ENTRY_BLOCK)->instructions;
     frame->entry = append_long_instruction(selector->mir, list, P_ENTRY, frame->arrivals.count, 0);
-    memmove(list->items + 1, list->items, (list->count - 1) * sizeof *list->items);
-    list->items[0] = &frame->entry->head;
+    move_last_to_front(list);
     for (uint32_t i = 0; i < frame->arrivals.count; i++)
         frame->entry->definitions[i] = frame->arrivals.items[i].units;
     lay_out_entry(selector->mir);

@@ -1,6 +1,7 @@
 /* Intrinsics that are one instruction, whose operands and fields the letters of their rows describe. */
 #include "select/selector.h"
 
+#define FEATURE_E5M3 GFX125
 #define FEATURE_TWO_SCALAR_SOURCES FROM(GFX101)
 
 /* An instruction that is being made from a call's arguments. */
@@ -345,10 +346,22 @@ static Opcode choose_opcode(Selector *selector, Value call, Opcode opcode)
     }
 }
 
+/* A conversion of fp8 takes its clamp bit to mean this format. */
+static bool converts_e5m3(Intrinsic intrinsic)
+{
+    return intrinsic == INTRINSIC_AMDGCN_CVT_F32_FP8_E5M3 || intrinsic == INTRINSIC_AMDGCN_CVT_PK_FP8_F32_E5M3 ||
+           intrinsic == INTRINSIC_AMDGCN_CVT_SR_FP8_F32_E5M3;
+}
+
 static void select_instruction(Selector *selector, Value value, Opcode usual)
 {
     Draft draft = draft_instruction(selector, value, choose_opcode(selector, value, usual), 0);
     Instruction *instruction = &draft.instruction;
+    if (converts_e5m3(node_at(selector->function, value)->immediate)) {
+        if (!target_has(selector->target, FEATURE_E5M3))
+            refuse_intrinsic(selector, value, "");
+        instruction->clamp = true;
+    }
     if (instruction->opcode != usual && describe(usual)->flags & IS_DOT_PRODUCT)
         instruction->sources[0].modifiers = instruction->sources[1].modifiers = MODIFIER_NEG;
     if (describe(usual)->flags & IS_DOT_PRODUCT)

@@ -152,8 +152,8 @@ Operand add_result(Selector *selector, Instruction *access, unsigned size)
     if (!size)
         return (Operand){0};
     const Description *description = describe(access->opcode);
-    /* A buffer atomic returns the old value in the registers of its data. */
-    if (description->format == FORMAT_BUFFER && description->flags & STORES) {
+    /* A buffer or image atomic returns the old value in the registers of its data. */
+    if ((description->format == FORMAT_BUFFER || description->format == FORMAT_IMAGE) && description->flags & STORES) {
         Operand *data = &access->sources[SOURCE_DATA];
         *data = tied_source(selector, *data);
         access->tied = SOURCE_DATA + 1;

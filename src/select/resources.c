@@ -165,18 +165,34 @@ void select_fat_pointer_load_to_lds(Selector *selector, Value value)
     restore_m0(selector);
 }
 
+static Opcode constant_buffer_opcode(const Selector *selector, Value call, unsigned most_words)
+{
+    unsigned bits = type_bits(source_type(selector, call));
+    bool is_uniform = !node_at(selector->function, lettered(selector, call, 'v'))->is_divergent;
+    if (bits == 8 || bits == 16) {
+        Opcode scalar = bits == 8 ? S_BUFFER_LOAD_U8 : S_BUFFER_LOAD_U16;
+        return is_uniform && has_opcode(selector->target, scalar)
+                   ? scalar
+                   : transfer_opcode(FORMAT_BUFFER, false, bits / 8, false);
+    }
+    if (bits % 32)
+        refuse_intrinsic(selector, call, " of this type");
+    return is_uniform
+               ? widest_scalar_load(selector->target, true, most_words)
+               : transfer_opcode(FORMAT_BUFFER, false, 4 * (most_words == 3 ? 2 : MINIMUM(most_words, 4)), false);
+}
+
 static Operand load_buffer_words(Selector *selector, Value call, unsigned first, unsigned most)
 {
     Value offset = lettered(selector, call, 'v');
     SplitAddress split = split_address(selector, offset);
-    bool is_uniform = !node_at(selector->function, offset)->is_divergent;
-    Instruction load = {.marks = MARK_INVARIANT, .source_count = SOURCE_RESOURCE + 1};
-    load.opcode = is_uniform ? widest_scalar_load(selector->target, true, most)
-                             : transfer_opcode(FORMAT_BUFFER, false, 4 * (most == 3 ? 2 : MINIMUM(most, 4)), false);
+    Instruction load = {.opcode = constant_buffer_opcode(selector, call, most),
+                        .marks = MARK_INVARIANT,
+                        .source_count = SOURCE_RESOURCE + 1};
     load.control.memory.cache =
         cache_policy(selector->target, constant_argument(selector, lettered(selector, call, 'P')));
     Operand resource = first_lane(selector, lettered(selector, call, 'r'));
-    if (!is_uniform) {
+    if (describe(load.opcode)->format == FORMAT_BUFFER) {
         load.sources[SOURCE_ADDRESS] = part(selector, offset, 0);
         load.sources[SOURCE_SCALAR] = buffer_scalar_offset(selector->target, constant_operand(0));
         load.sources[SOURCE_RESOURCE] = resource;
@@ -196,8 +212,6 @@ static Operand load_buffer_words(Selector *selector, Value call, unsigned first,
 
 void select_scalar_buffer_load(Selector *selector, Value value)
 {
-    if (type_bits(source_type(selector, value)) % 32)
-        refuse_intrinsic(selector, value, " of this type");
     Operand parts[MOST_PARTS];
     unsigned size = size_of(selector, value);
     for (unsigned done = 0; done < size;) {
@@ -226,44 +240,67 @@ static Operand image_address(Selector *selector, Value call, const char *letters
 {
     Operand parts[MOST_PARTS];
     unsigned count = 0;
-    for (unsigned i = 0; letters[i]; i++) {
-        if (letters[i] != 'a')
-            continue;
-        if (type_of(selector->function, input_of(selector, call, i)) == TYPE_F16)
-            refuse_intrinsic(selector, call, " with 16-bit coordinates");
-        parts[count++] = part(selector, input_of(selector, call, i), 0);
-    }
+    for (unsigned i = 0; letters[i]; i++)
+        if (letters[i] == 'a')
+            parts[count++] = part(selector, input_of(selector, call, i), 0);
     return in_registers(selector, OPERAND_VGPR, parts, count);
+}
+
+/* The last argument but one asks for a word of status. */
+static Instruction begin_image_access(Selector *selector, Value call)
+{
+    Intrinsic intrinsic = node_at(selector->function, call)->immediate;
+    const IntrinsicForm *form = &intrinsic_forms[intrinsic];
+    unsigned last = (unsigned)strlen(form->arguments) - 1;
+    Value sampler = lettered(selector, call, 'p');
+    Instruction access = {.opcode = form->opcode};
+    require_instruction(selector, call, form->opcode);
+    if (form->opcode == IMAGE_SAMPLE && selector->function->signature->convention == CONVENTION_PIXEL_SHADER)
+        refuse_intrinsic(selector, call, " with a pixel shader's implicit derivatives");
+    if (constant_argument(selector, input_of(selector, call, last - 1)) ||
+        size_of(selector, lettered(selector, call, 'r')) != 8)
+        refuse_intrinsic(selector, call, " with a texture-fail status or a short resource");
+    set_dimension(selector, &access, intrinsic);
+    access.control.image.unnormalised = sampler ? constant_argument(selector, input_of(selector, call, last - 2))
+                                                : !target_has(selector->target, FROM(GFX120));
+    access.sources[SOURCE_ADDRESS] = image_address(selector, call, form->arguments);
+    access.sources[SOURCE_RESOURCE] = first_lane(selector, lettered(selector, call, 'r'));
+    if (sampler)
+        access.sources[SOURCE_SCALAR] = first_lane(selector, sampler);
+    return access;
+}
+
+/* Its mask has a bit for each register of data. */
+static void select_image_atomic(Selector *selector, Value value, Instruction *atomic)
+{
+    Value data = lettered(selector, value, 'd'), expected = lettered(selector, value, 'x');
+    unsigned size = size_of(selector, value);
+    if (size > 2)
+        refuse_intrinsic(selector, value, " of this type");
+    atomic->control.image.mask = (unsigned)low_mask(expected ? 2 * size : size);
+    atomic->sources[SOURCE_DATA] =
+        expected ? exchange_data(selector, data, expected) : value_in(selector, OPERAND_VGPR, data);
+    define(selector, value, add_result(selector, atomic, node_at(selector->function, value)->uses ? size : 0));
+    emit_with_policy(selector, atomic, value);
 }
 
 void select_image_access(Selector *selector, Value value)
 {
-    Intrinsic intrinsic = node_at(selector->function, value)->immediate;
-    const IntrinsicForm *form = &intrinsic_forms[intrinsic];
-    const Description *description = describe(form->opcode);
-    unsigned last = (unsigned)strlen(form->arguments) - 1;
-    Value data = lettered(selector, value, 'd'), sampler = lettered(selector, value, 'p');
-    Instruction access = {.opcode = form->opcode};
-    require_instruction(selector, value, form->opcode);
-    if (form->opcode == IMAGE_SAMPLE && selector->function->signature->convention == CONVENTION_PIXEL_SHADER)
-        refuse_intrinsic(selector, value, " with a pixel shader's implicit derivatives");
-    set_dimension(selector, &access, intrinsic);
+    Instruction access = begin_image_access(selector, value);
+    const Description *description = describe(access.opcode);
+    if (description->flags & LOADS && description->flags & STORES) {
+        select_image_atomic(selector, value, &access);
+        return;
+    }
     access.control.image.mask = constant_argument(selector, lettered(selector, value, 'K'));
     access.control.image.data16 = element_bits(source_type(selector, value)) == 16;
-    access.control.image.unnormalised = sampler ? constant_argument(selector, input_of(selector, value, last - 2))
-                                                : !target_has(selector->target, FROM(GFX120));
+    if (access.control.image.data16 && !target_has(selector->target, FEATURE_PACKED_D16))
+        refuse_intrinsic(selector, value, " with 16-bit data");
+    Value data = lettered(selector, value, 'd');
     Operand parts[MOST_PARTS];
     unsigned given = data ? get_parts(selector, data, parts) : size_of(selector, value);
     unsigned size =
         operand_size(selector->target, &access, data ? &description->sources[SOURCE_DATA] : description->definitions);
-    if (constant_argument(selector, input_of(selector, value, last - 1)) ||
-        size_of(selector, lettered(selector, value, 'r')) != 8 ||
-        (access.control.image.data16 && !target_has(selector->target, FEATURE_PACKED_D16)))
-        refuse_intrinsic(selector, value, " with these types or flags");
-    access.sources[SOURCE_ADDRESS] = image_address(selector, value, form->arguments);
-    access.sources[SOURCE_RESOURCE] = first_lane(selector, lettered(selector, value, 'r'));
-    if (sampler)
-        access.sources[SOURCE_SCALAR] = first_lane(selector, sampler);
     Operand result = add_result(selector, &access, data ? 0 : size);
     for (unsigned i = data ? given : 0; i < MAXIMUM(size, given); i++)
         parts[i] = i < result.size ? word_of(selector, result, i) : undefined_operand(OPERAND_SGPR, 1);

@@ -79,6 +79,13 @@ BlockId switch_block(Selector *selector, BlockId block);
 Instruction *emit(Selector *selector, const Instruction *instruction);
 LongInstruction *emit_long(Selector *selector, Opcode opcode, unsigned definitions, unsigned sources);
 
+static inline void move_last_to_front(InstructionList *list)
+{
+    Instruction *last = VECTOR_LAST(list);
+    memmove(list->items + 1, list->items, (list->count - 1) * sizeof *list->items);
+    list->items[0] = last;
+}
+
 /* Gives the instruction new registers for its results, as its description asks, and returns the first. */
 Operand emit_with_results(Selector *selector, Instruction *instruction);
 Operand compute(Selector *selector, Opcode opcode, const Operand *sources, size_t count);

@@ -37,11 +37,14 @@ static Operand active_bits(Selector *selector, Value condition)
     return COMPUTE(selector, mask.size == 2 ? S_AND_B64 : S_AND_B32, mask, active_lanes(selector));
 }
 
+/* Lanes beyond the given bits are clear. */
 static void select_inverse_ballot(Selector *selector, Value value)
 {
     Operand bits = first_lane(selector, input_of(selector, value, 0));
-    if (bits.size != mask_size(selector->target))
-        refuse_intrinsic(selector, value, " of a width that is not the wave's");
+    if (bits.size > mask_size(selector->target))
+        bits = word_of(selector, bits, 0);
+    else if (bits.size < mask_size(selector->target))
+        bits = in_registers(selector, OPERAND_SGPR, OPERANDS(bits, constant_operand(0)));
     define(selector, value, bits);
 }
 
@@ -127,6 +130,33 @@ static Operand signal_first(Selector *selector, Value call, int32_t barrier)
     return COMPUTE(selector, size == 2 ? S_CSELECT_B64 : S_CSELECT_B32,
                    (Operand){.kind = OPERAND_CONSTANT, .value = UINT32_MAX, .size = size},
                    (Operand){.kind = OPERAND_CONSTANT, .size = size});
+}
+
+/* The first wave to arrive signals for its whole work-group. */
+static void select_cluster_barrier(Selector *selector, Value call)
+{
+    if (!target_has(selector->target, FEATURE_CLUSTERS))
+        refuse_intrinsic(selector, call, "");
+    if (is_one_wave(selector)) {
+        signal_and_wait(selector, CLUSTER_BARRIER);
+        return;
+    }
+    emit_immediate(selector, P_FENCE, 0);
+    emit_long(selector, P_INLINE_ASSEMBLY, 0, 0)->assembly =
+        STRING("s_cmp_eq_u32 0, 0\n s_barrier_signal_isfirst -1\n s_barrier_wait -1\n"
+               "s_cbranch_scc0 1f\n s_barrier_signal -3\n 1:");
+    emit_immediate(selector, S_BARRIER_WAIT, CLUSTER_BARRIER);
+}
+
+static void select_barrier_state(Selector *selector, Value value)
+{
+    require_instruction(selector, value, S_GET_BARRIER_STATE);
+    Operand barrier = first_lane(selector, input_of(selector, value, 0));
+    if (!is_constant(barrier) || !is_inline_constant(selector->target, HOLDS_B32, barrier.value)) {
+        set_m0(selector, barrier);
+        barrier = physical_operand(REGISTER_M0, 1);
+    }
+    define(selector, value, COMPUTE(selector, S_GET_BARRIER_STATE, barrier));
 }
 
 static void select_trap(Selector *selector)
@@ -361,6 +391,8 @@ void select_special(Selector *selector, Value value)
     case INTRINSIC_AMDGCN_PERMLANE16_SWAP:
     case INTRINSIC_AMDGCN_PERMLANE32_SWAP: select_lane_swap(selector, value, opcode); break;
     case INTRINSIC_AMDGCN_S_BARRIER: select_barrier(selector); break;
+    case INTRINSIC_AMDGCN_S_CLUSTER_BARRIER: select_cluster_barrier(selector, value); break;
+    case INTRINSIC_AMDGCN_S_GET_BARRIER_STATE: select_barrier_state(selector, value); break;
     case INTRINSIC_AMDGCN_WAVE_BARRIER: emit_immediate(selector, P_FENCE, 0); break;
     case INTRINSIC_AMDGCN_S_BARRIER_SIGNAL_ISFIRST:
         define(selector, value, signal_first(selector, value, (int32_t)constant_at(selector, value, 0)));
