@@ -11,6 +11,9 @@
 /* After so many scans, a loop's phis are all taken to be divergent: a chain of phis needs a scan for each. */
 enum { MOST_SCANS = 12 };
 
+/* A loop deeper than this is scanned again only with the one around it, or time would grow with the depth squared. */
+enum { DEEPEST_SCANNED_ALONE = 6 };
+
 typedef struct {
     Function *function;
     Heap waiting;
@@ -220,7 +223,12 @@ void find_uniformity(Function *function)
         visit_block(&analysis, block);
         BlockId header = block_at(function, block)->place.loop;
         bool is_latch = header && block_at(function, header)->place.loop_end == block;
-        block = is_latch && close_loop(&analysis, header, block) ? header : block + 1;
+        bool repeats = is_latch && close_loop(&analysis, header, block);
+        if (repeats && block_at(function, header)->place.loop_depth > DEEPEST_SCANNED_ALONE) {
+            analysis.needs_scan[block_at(function, header)->place.outer_loop] = true;
+            repeats = false;
+        }
+        block = repeats ? header : block + 1;
     }
     arena_release(function->scratch, mark);
 }

@@ -38,7 +38,8 @@
  * the block ends the function, it falls into the next block, which is then its last successor. */
 
 typedef enum {
-    MARK_ALIAS_CLASS = 0x3ff,     /* as in the IR; one that does not fit becomes 0 */
+    MARK_ALIAS_CLASS = 0x1ff,     /* as in the IR; one that does not fit becomes 0 */
+    MARK_UNCLOBBERED = 1 << 9,    /* a load that no earlier store can change */
     MARK_INVARIANT = 1 << 10,     /* a load that no store can change */
     MARK_ORDERED = 1 << 11,       /* a volatile or atomic access */
     MARK_EARLY_CLOBBER = 1 << 12, /* no definition may overlap a source that is not tied to it */

@@ -149,7 +149,8 @@ static void depend_on_memory(Walk *walk, Accesses *accesses, bool stores, bool i
 {
     is_fence |= stores && (accesses->stores.count == MOST_STORES || accesses->loads.count > MOST_LOADS);
     depend(walk, accesses->fence, false);
-    depend_on_overlapping(walk, &accesses->stores, is_fence);
+    if (is_fence || !(walk->scheduler->instructions[walk->current]->marks & MARK_UNCLOBBERED))
+        depend_on_overlapping(walk, &accesses->stores, is_fence);
     if (stores || is_fence)
         depend_on_overlapping(walk, &accesses->loads, is_fence);
     if (is_fence) {

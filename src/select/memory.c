@@ -201,6 +201,7 @@ static unsigned access_marks(const Node *node)
     bool is_invariant =
         node->operation == IR_LOAD && (node->access.is_invariant || node->access.space == SPACE_CONSTANT);
     return (node->alias_class <= MARK_ALIAS_CLASS ? node->alias_class : 0) | (is_invariant ? MARK_INVARIANT : 0) |
+           (node->operation == IR_LOAD && node->access.is_unclobbered ? MARK_UNCLOBBERED : 0) |
            (node->access.is_volatile || node->access.ordering > ORDER_UNORDERED ? MARK_ORDERED : 0);
 }
 
