@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* They give way to the code on the standard output. */
 static void write_remarks(const char *path, const char *text, const char *code_path)

@@ -14,7 +14,8 @@ static void write_polynomial(FILE *ir, const float *coefficients, int degree)
                 "  %%x = load float, ptr addrspace(1) %%address\n");
     fprintf(ir, "  %%p0 = fadd float -0.0, %e\n", coefficients[0]);
     for (int i = 1; i <= degree; i++)
-        fprintf(ir, "  %%p%d = call float @llvm.fma.f32(float %%p%d, float %%x, float %e)\n", i, i - 1, coefficients[i]);
+        fprintf(ir, "  %%p%d = call float @llvm.fma.f32(float %%p%d, float %%x, float %e)\n", i, i - 1,
+                coefficients[i]);
     fprintf(ir, "  store float %%p%d, ptr addrspace(1) %%address\n  ret void\n}\n", degree);
 }
 

@@ -38,7 +38,12 @@ enum {
     GCNC_NO_SIGNED_ZEROS = 1 << 3,
 };
 
-typedef enum gcnc_report_format { GCNC_NO_REPORT, GCNC_TEXT_REPORT, GCNC_JSON_REPORT, GCNC_HTML_REPORT } gcnc_report_format;
+typedef enum gcnc_report_format {
+    GCNC_NO_REPORT,
+    GCNC_TEXT_REPORT,
+    GCNC_JSON_REPORT,
+    GCNC_HTML_REPORT
+} gcnc_report_format;
 
 /* For those who work on the compiler. With a `trace` function, one thread does all the work. */
 typedef struct gcnc_debugging {
@@ -61,9 +66,9 @@ typedef struct gcnc_options {
     unsigned fast_math;           /* GCNC_CONTRACT and the like */
     const char *denormals;        /* "ieee", "preserve-sign" ..., for functions that have no such attribute */
     const char *f32_denormals;
-    unsigned threads;        /* by default, as many as the module's size repays; the code is the same for any number */
+    unsigned threads; /* by default, as many as the module's size repays; the code is the same for any number */
     gcnc_report_format report;
-    bool omit_line_tables; /* although the module has debug locations */
+    bool omit_line_tables;   /* although the module has debug locations */
     bool explain;            /* fill in the result's explanation */
     bool input_ends_in_zero; /* a zero byte follows the input, which spares a copy */
     gcnc_debugging debugging;
@@ -79,7 +84,7 @@ typedef struct gcnc_diagnostic {
 /* Something that the waves of a SIMD share, so that less of it lets more waves run at once. */
 typedef struct gcnc_resource {
     unsigned used;
-    unsigned waves; /* that it alone would allow */
+    unsigned waves;     /* that it alone would allow */
     unsigned next_step; /* if it limits the kernel, the most that would allow more waves; otherwise 0 */
 } gcnc_resource;
 
@@ -103,7 +108,7 @@ typedef struct gcnc_result {
     size_t code_size;
     const gcnc_function *functions; /* in the module's order */
     size_t function_count;
-    const char *report; /* if asked for; otherwise NULL */
+    const char *report;      /* if asked for; otherwise NULL */
     const char *explanation; /* which folds were made and which were blocked, if asked for; otherwise NULL */
 } gcnc_result;
 

@@ -29,7 +29,8 @@ void find_line_starts(CompiledFunction *function, const MirFunction *mir, const 
             if (size && source.file && source.line && is_new) {
                 uint32_t start = function->lines.count ? word : 0; /* the prologue belongs to the first line */
                 VECTOR_PUSH(arena, &function->lines,
-                            (LineStart){start, text_offsets ? text_offsets[start] : 0, source.file, source.line, source.column});
+                            (LineStart){start, text_offsets ? text_offsets[start] : 0, source.file, source.line,
+                                        source.column});
                 last = source;
             }
             word += size;
@@ -158,8 +159,9 @@ static SymbolId add_table_itself(Object *object)
     put_table_header(&bytes, object);
     for (SymbolId id = 1; id < program->module->symbols.count; id++)
         if (program->functions[id] && program->functions[id]->lines.count)
-            VECTOR_PUSH(object->arena, &addresses,
-                        (Relocation){put_sequence(&bytes, object, program->functions[id]), 0, id, RELOCATE_ABSOLUTE_64});
+            VECTOR_PUSH(
+                object->arena, &addresses,
+                (Relocation){put_sequence(&bytes, object, program->functions[id]), 0, id, RELOCATE_ABSOLUTE_64});
     close_length(&bytes, 0);
     SymbolId table = add_debug_section(object, STRING(".debug_line"), buffer_contents(&bytes));
     FOR_EACH (address, &addresses)
@@ -178,10 +180,24 @@ static SymbolId first_symbol_in(const Object *object, SectionId section)
 /* The unit covers the code section, so that tools can find it by address. */
 static void add_unit(Object *object, SymbolId table, SectionId code)
 {
-    static const char abbreviations[] = {1, TAG_COMPILE_UNIT, false,
-        AT_LINE_TABLE, AS_SECTION_OFFSET, AT_LOW_ADDRESS, AS_ADDRESS, AT_HIGH_ADDRESS, AS_DATA_4,
-        AT_PRODUCER, AS_STRING, AT_NAME, AS_STRING, 0, 0, 0};
-    SymbolId forms_symbol = add_debug_section(object, STRING(".debug_abbrev"), (String){abbreviations, sizeof abbreviations});
+    static const char abbreviations[] = {1,
+                                         TAG_COMPILE_UNIT,
+                                         false,
+                                         AT_LINE_TABLE,
+                                         AS_SECTION_OFFSET,
+                                         AT_LOW_ADDRESS,
+                                         AS_ADDRESS,
+                                         AT_HIGH_ADDRESS,
+                                         AS_DATA_4,
+                                         AT_PRODUCER,
+                                         AS_STRING,
+                                         AT_NAME,
+                                         AS_STRING,
+                                         0,
+                                         0,
+                                         0};
+    SymbolId forms_symbol =
+        add_debug_section(object, STRING(".debug_abbrev"), (String){abbreviations, sizeof abbreviations});
     Buffer bytes = {.arena = object->arena};
     put_fixed(&bytes, 0, 4);
     put_fixed(&bytes, DWARF_VERSION, 2);
@@ -207,7 +223,10 @@ void add_line_table(Object *object, SectionId code)
 {
     number_files(object);
     if (object->line_count)
-        add_unit(object, object->is_text ? add_debug_section(object, STRING(".debug_line"), STRING("")) : add_table_itself(object), code);
+        add_unit(object,
+                 object->is_text ? add_debug_section(object, STRING(".debug_line"), STRING(""))
+                                 : add_table_itself(object),
+                 code);
 }
 
 void print_source_files(Buffer *text, const Object *object)

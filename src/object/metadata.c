@@ -1,5 +1,5 @@
-/* Code object metadata, versions 1.1 and 1.2. Keys are written in alphabetical order, which is the order that an assembler
- * gives them, so that the note has the same bytes whichever way it is made. */
+/* Code object metadata, versions 1.1 and 1.2. Keys are written in alphabetical order, which is the order that an
+ * assembler gives them, so that the note has the same bytes whichever way it is made. */
 #include "object/metadata.h"
 #include "ir/layout.h"
 #include "object/descriptor.h"

@@ -103,7 +103,8 @@ static void print_peaks(Buffer *text, const Subject *subject)
             print_sample(text, subject, value->writer);
     }
     if (study->peak_values.count > MOST_VALUES_IN_TEXT)
-        buffer_format(text, "    and %u more, which the JSON report lists\n", study->peak_values.count - MOST_VALUES_IN_TEXT);
+        buffer_format(text, "    and %u more, which the JSON report lists\n",
+                      study->peak_values.count - MOST_VALUES_IN_TEXT);
 }
 
 void print_summary(Buffer *text, const Subject *subject)
@@ -128,7 +129,8 @@ static void print_text(Buffer *text, const Program *program, const Subject *subj
 {
     for (const Subject *subject = subjects; subject < subjects + count; subject++) {
         buffer_format(text, "%s%s %s, for %s\n", subject == subjects ? "" : "\n",
-                      subject->figures->is_kernel ? "kernel" : "function", subject->figures->name, program->target.name);
+                      subject->figures->is_kernel ? "kernel" : "function", subject->figures->name,
+                      program->target.name);
         print_summary(text, subject);
     }
 }
@@ -183,7 +185,8 @@ static void put_function(Buffer *json, const Subject *subject)
     for (size_t i = 0; i < COUNT_OF(resources); i++) {
         const gcnc_resource *resource = resource_at(figures, i);
         buffer_format(json, "   \"%s\": {\"used\": %u, \"waves\": %u, \"is_limit\": %s, \"next_step\": %u},\n",
-                      resources[i].key, resource->used, resource->waves, truth(is_limit(figures, resource)), resource->next_step);
+                      resources[i].key, resource->used, resource->waves, truth(is_limit(figures, resource)),
+                      resource->next_step);
     }
     buffer_format(json, "   \"agprs\": %u, \"scratch_bytes\": %u, \"has_dynamic_stack\": %s, ", figures->agprs,
                   figures->scratch_bytes, truth(figures->has_dynamic_stack));
@@ -209,7 +212,8 @@ const char *write_report(const Program *program, const gcnc_function *functions,
     VECTOR(Subject) subjects = {0};
     for (SymbolId id = 1; id < program->module->symbols.count; id++)
         if (program->functions[id])
-            VECTOR_PUSH(scratch, &subjects, (Subject){program->module, program->functions[id], functions++, studies[id], scratch});
+            VECTOR_PUSH(scratch, &subjects,
+                        (Subject){program->module, program->functions[id], functions++, studies[id], scratch});
     Buffer text = {.arena = arena};
     if (format == GCNC_HTML_REPORT)
         print_page(&text, program, subjects.items, subjects.count);
