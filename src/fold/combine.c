@@ -73,79 +73,108 @@ static inline bool adds_offset(const Combiner *combiner, Value value)
            operation_of(function, operand(function, value, 1)) == IR_CONSTANT;
 }
 
-/* The bits of an operand that a user needs, given those that are needed of the user. */
-static inline uint64_t operand_demand(const Function *function, Value user, unsigned index, uint64_t demanded)
+/* Of the first operand, and of all the others. */
+typedef struct {
+    uint64_t first, others;
+} OperandDemands;
+
+static inline OperandDemands of_first(uint64_t demanded)
+{
+    return (OperandDemands){demanded, UINT64_MAX};
+}
+
+static inline OperandDemands of_each(uint64_t demanded)
+{
+    return (OperandDemands){demanded, demanded};
+}
+
+static uint64_t shifted_demand(const Function *function, Value shift, uint64_t demanded)
+{
+    const Node *node = node_at(function, shift);
+    uint64_t amount;
+    if (!get_constant(function, operand(function, shift, 1), &amount))
+        return node->operation == IR_SHL ? low_mask(bit_length(demanded)) : UINT64_MAX;
+    amount &= type_bits(node->type) - 1;
+    if (node->operation == IR_SHL)
+        return demanded >> amount;
+    return demanded << amount | (node->operation == IR_ASHR ? sign_mask(node->type) : 0);
+}
+
+/* The bits of its operands that a user needs, given those that are needed of the user. */
+static inline OperandDemands operand_demands(const Function *function, Value user, uint64_t demanded)
 {
     const Node *node = node_at(function, user);
     uint64_t bits = 0;
-    unsigned width = type_bits(node->type);
     switch (node->operation) {
     case IR_ADD:
     case IR_SUB:
-    case IR_MUL: return vector_lanes(node->type) ? UINT64_MAX : low_mask(bit_length(demanded));
-    case IR_AND: return get_constant(function, operand(function, user, 1), &bits) ? demanded & bits : demanded;
+    case IR_MUL: return of_each(vector_lanes(node->type) ? UINT64_MAX : low_mask(bit_length(demanded)));
+    case IR_AND: return of_each(get_constant(function, operand(function, user, 1), &bits) ? demanded & bits : demanded);
     case IR_OR:
     case IR_XOR:
-    case IR_BITCAST: return demanded;
-    case IR_SELECT: return index ? demanded : UINT64_MAX;
+    case IR_BITCAST: return of_each(demanded);
+    case IR_SELECT: return (OperandDemands){UINT64_MAX, demanded};
     case IR_SHL:
     case IR_LSHR:
     case IR_ASHR:
-        if (index || vector_lanes(node->type))
-            return vector_lanes(node->type) ? UINT64_MAX : width - 1;
-        if (!get_constant(function, operand(function, user, 1), &bits))
-            return node->operation == IR_SHL ? low_mask(bit_length(demanded)) : UINT64_MAX;
-        if (node->operation == IR_SHL)
-            return demanded >> bits % width;
-        return demanded << bits % width | (node->operation == IR_ASHR ? sign_mask(node->type) : 0);
+        if (vector_lanes(node->type))
+            break;
+        return (OperandDemands){shifted_demand(function, user, demanded), type_bits(node->type) - 1};
     case IR_SBFE:
-        return !index && is_constant_equal(function, operand(function, user, 1), 0) &&
-                       get_constant(function, operand(function, user, 2), &bits)
-                   ? low_mask(bits % 32)
-                   : UINT64_MAX;
-    case IR_ZEXT: return width == 64 ? demanded : UINT64_MAX;
-    case IR_EXTRACT: return width == 32 && node->immediate < 2 ? demanded << 32 * node->immediate : UINT64_MAX;
-    case IR_COMPOSE: return is_packed_16(node->type) ? 0xffff : UINT64_MAX;
-    case IR_STORE: return index == 1 && node->access.variant ? low_mask(8 * node->access.variant) : UINT64_MAX;
+        if (is_constant_equal(function, operand(function, user, 1), 0) &&
+            get_constant(function, operand(function, user, 2), &bits))
+            return of_first(low_mask(bits % 32));
+        break;
+    case IR_ZEXT: return of_first(node->type == TYPE_I64 ? demanded : UINT64_MAX);
+    case IR_EXTRACT:
+        return of_first(type_bits(node->type) == 32 && node->immediate < 2 ? demanded << 32 * node->immediate
+                                                                           : UINT64_MAX);
+    case IR_COMPOSE: return of_each(is_packed_16(node->type) ? 0xffff : UINT64_MAX);
+    case IR_STORE:
+        return (OperandDemands){UINT64_MAX, node->access.variant ? low_mask(8 * node->access.variant) : UINT64_MAX};
     case MACHINE(V_MUL_U32_U24):
-    case MACHINE(V_MUL_I32_I24): return low_mask(MINIMUM(bit_length(demanded), 24));
-    default: return UINT64_MAX;
+    case MACHINE(V_MUL_I32_I24): return of_each(low_mask(MINIMUM(bit_length(demanded), 24)));
     }
+    return of_each(UINT64_MAX);
+}
+
+/* A promise about overflow is about all the bits of the operands, so it stays only where all are needed anyway. */
+static inline bool keeps_promises(Node *node, uint64_t demanded)
+{
+    if (!(node->flags & INTEGER_PROMISES) || !(properties_of(node) & PURE) || is_floating(node->type))
+        return false;
+    bool keeps = demanded == low_mask(type_bits(node->type));
+    node->flags &= keeps ? UINT16_MAX : ~INTEGER_PROMISES;
+    return keeps;
 }
 
 typedef VECTOR(uint64_t) Demands;
 
-static inline uint64_t *demand_of(const Function *function, Demands *demands, Value value)
+/* Gives every value that there is now an entry, here and in `users`. */
+static void grow_demands(Combiner *combiner, Demands *demands)
 {
-    if (UNLIKELY(value >= demands->count)) {
-        uint32_t count = function->nodes.count + function->nodes.count / 8;
-        VECTOR_RESERVE(function->scratch, demands, count);
-        memset(demands->items + demands->count, 0, (count - demands->count) * sizeof *demands->items);
-        demands->count = count;
-    }
-    return &demands->items[value];
+    grow_users(combiner);
+    uint32_t count = combiner->users.count;
+    VECTOR_RESERVE(combiner->match.function->scratch, demands, count);
+    memset(demands->items + demands->count, 0, (count - demands->count) * sizeof *demands->items);
+    demands->count = count;
 }
 
 /* Tells a node's operands how it uses them. */
-static inline void note_uses(Combiner *combiner, Demands *demands, Value user, uint64_t demanded)
+static inline void note_uses(Combiner *combiner, uint64_t *demands, Value user, uint64_t demanded)
 {
-    Function *function = combiner->match.function;
+    const Function *function = combiner->match.function;
     Node *node = node_at(function, user);
-    /* A promise about overflow is about all the bits of the operands. */
-    bool promises = false;
-    if (node->flags & INTEGER_PROMISES && properties_of(node) & PURE && !is_floating(node->type)) {
-        promises = demanded == low_mask(type_bits(node->type));
-        node->flags &= promises ? UINT16_MAX : ~INTEGER_PROMISES;
-    }
-    for (uint32_t i = 0; i < node->operand_count; i++) {
-        Value source = operand(function, user, i);
-        if (!node_at(function, source)->block)
-            continue;
+    OperandDemands needs =
+        keeps_promises(node, demanded) ? of_each(UINT64_MAX) : operand_demands(function, user, demanded);
+    const Value *slots = operand_slots(node);
+    for (uint32_t i = 0, count = node->operand_count; i < count; i++, needs.first = needs.others) {
+        Value source = resolve(function, slots[i]);
+        demands[source] |= needs.first;
         if (is_floating(type_of(function, source)))
-            add_users(combiner, source, user_kinds(node, i));
+            combiner->users.items[source] |= user_kinds(node, i);
         else if (operation_of(function, source) == IR_ADD && takes_address(node, i))
-            add_users(combiner, source, HAS_ACCESSING_USER);
-        *demand_of(function, demands, source) |= promises ? UINT64_MAX : operand_demand(function, user, i, demanded);
+            combiner->users.items[source] |= HAS_ACCESSING_USER;
     }
 }
 
@@ -160,18 +189,20 @@ static void narrow_block(Combiner *combiner, Demands *demands, BlockId block)
             remove_value(function, value);
             continue;
         }
-        uint64_t all = low_mask(type_bits(node->type)), demanded = *demand_of(function, demands, value) & all;
+        uint64_t all = low_mask(type_bits(node->type)), demanded = demands->items[value] & all;
         Value result = 0;
         if (demanded != all && (node->type == TYPE_I32 || node->type == TYPE_I64)) {
             begin_match(combiner, value);
             combiner->demanded = demanded;
             result = try_narrowing_rules(&combiner->match);
+            if (UNLIKELY(function->nodes.count > demands->count))
+                grow_demands(combiner, demands);
         }
         if (result) {
             replace_value(function, value, result);
-            *demand_of(function, demands, result) |= demanded;
+            demands->items[result] |= demanded;
         } else {
-            note_uses(combiner, demands, done = value, demanded);
+            note_uses(combiner, demands->items, done = value, demanded);
         }
     }
 }
@@ -181,9 +212,10 @@ static void narrow(Combiner *combiner)
 {
     Function *function = combiner->match.function;
     Demands demands = {0};
+    grow_demands(combiner, &demands);
     for (BlockId block = ENTRY_BLOCK; block < function->blocks.count; block++)
         FOR_EACH_PHI (phi, function, block)
-            note_uses(combiner, &demands, phi, UINT64_MAX);
+            note_uses(combiner, demands.items, phi, UINT64_MAX);
     for (BlockId block = function->blocks.count; --block;)
         narrow_block(combiner, &demands, block);
     forget_facts(combiner->match.simplifier);
@@ -250,7 +282,9 @@ static void reshape_block(Combiner *combiner, BlockId block)
             simplified = simplify_value(combiner->match.simplifier, value);
         if (simplified != value)
             add_users(combiner, simplified, users_of(&combiner->match, value));
-        if (node_at(function, simplified)->block && (simplified == value || simplified >= first_new))
+        const Node *node = node_at(function, simplified);
+        if (node->block && (simplified == value || simplified >= first_new) &&
+            passes_sieve(reshaping_sieves, function, node))
             reshape_value(combiner, simplified, 0);
     }
 }
@@ -264,8 +298,12 @@ static void cover_block(Combiner *combiner, BlockId block)
             remove_value(function, value);
             continue;
         }
+        if (!passes_sieve(covering_sieves, function, node) || adds_offset(combiner, value)) {
+            done = value;
+            continue;
+        }
         begin_match(combiner, value);
-        Value result = adds_offset(combiner, value) ? 0 : try_covering_rules(&combiner->match);
+        Value result = try_covering_rules(&combiner->match);
         if (result) {
             replace_and_sweep(function, value, result);
         } else {

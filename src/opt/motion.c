@@ -47,20 +47,29 @@ static bool gather_launch_loads(Function *function)
     return true;
 }
 
+/* The first and the last block that use a value, by their numbers in the dominator tree. What dominates those two
+ * dominates all its uses. The first is inverted, so that zeros mean no use. */
+typedef struct {
+    uint32_t inverted_first, last;
+} UseSpan;
+
 typedef struct {
     Function *function;
-    BlockId *latest;  /* the deepest block that dominates the uses seen so far */
+    UseSpan *spans;   /* of the uses seen so far */
+    BlockId *blocks;  /* by number in the dominator tree */
     Value *last_phis; /* by block, once found */
     bool sinks_launch_loads;
 } Sinking;
 
-static inline void note_use(Sinking *sinking, Value value, BlockId block)
+static inline uint32_t tree_number(const Function *function, BlockId block)
 {
-    BlockId *latest = &sinking->latest[value], home = node_at(sinking->function, value)->block;
-    if (block == home || !*latest)
-        *latest = block;
-    else if (home && *latest != block && *latest != home)
-        *latest = common_dominator(sinking->function, *latest, block);
+    return block_at(function, block)->place.tree_entry;
+}
+
+static inline void note_use(UseSpan *span, uint32_t number)
+{
+    span->inverted_first = MAXIMUM(span->inverted_first, ~number);
+    span->last = MAXIMUM(span->last, number);
 }
 
 static void note_phi_uses(Sinking *sinking, BlockId block)
@@ -69,7 +78,7 @@ static void note_phi_uses(Sinking *sinking, BlockId block)
     const IndexVector *predecessors = &block_at(function, block)->predecessors;
     FOR_EACH_PHI (phi, function, block)
         for (uint32_t i = 0; i < predecessors->count; i++)
-            note_use(sinking, operand(function, phi, i), predecessors->items[i]);
+            note_use(&sinking->spans[operand(function, phi, i)], tree_number(function, predecessors->items[i]));
 }
 
 /* The registers of operands that die at the value, and would have to wait for it. */
@@ -88,7 +97,9 @@ static unsigned registers_freed_by(const Function *function, Value value)
 static BlockId place_to_sink(const Sinking *sinking, Value value)
 {
     const Function *function = sinking->function;
-    BlockId home = node_at(function, value)->block, place = sinking->latest[value];
+    UseSpan span = sinking->spans[value];
+    BlockId home = node_at(function, value)->block;
+    BlockId place = common_dominator(function, sinking->blocks[~span.inverted_first], sinking->blocks[span.last]);
     for (BlockId loop; (loop = block_at(function, place)->place.loop) && !loop_contains(function, loop, home);)
         place = block_at(function, loop)->place.dominator;
     return place;
@@ -108,7 +119,6 @@ static void sink_value(Sinking *sinking, Value value)
 {
     Function *function = sinking->function;
     const Node *node = node_at(function, value);
-
     if (!is_movable(node) && !(sinking->sinks_launch_loads && loads_launch_value(function, value)))
         return;
     BlockId place = place_to_sink(sinking, value);
@@ -120,6 +130,25 @@ static void sink_value(Sinking *sinking, Value value)
         move_value(function, value, place, first_after_phis(sinking, place));
 }
 
+static void sink_from_block(Sinking *sinking, BlockId block)
+{
+    const Function *function = sinking->function;
+    UseSpan *spans = sinking->spans;
+    uint32_t home = tree_number(function, block);
+    FOR_EACH_VALUE_BACKWARD (value, function, block) {
+        Node *node = node_at(function, value);
+        if (node->operation == IR_PHI)
+            return;
+        uint32_t number = home;
+        if (spans[value].inverted_first != ~home && spans[value].inverted_first) {
+            sink_value(sinking, value);
+            number = tree_number(function, node->block);
+        }
+        for (const Value *slot = operand_slots(node), *end = slot + node->operand_count; slot != end; slot++)
+            note_use(&spans[resolve(function, *slot)], number);
+    }
+}
+
 void sink_values(Function *function)
 {
     bool has_gathered = gather_launch_loads(function);
@@ -127,23 +156,17 @@ void sink_values(Function *function)
         return;
     Sinking sinking = {
         .function = function,
-        .latest = NEW_ZEROS(function->scratch, BlockId, function->nodes.count),
+        .spans = NEW_ZEROS(function->scratch, UseSpan, function->nodes.count),
+        .blocks = NEW_ARRAY(function->scratch, BlockId, function->blocks.count),
         .last_phis = NEW_ZEROS(function->scratch, Value, function->blocks.count),
         .sinks_launch_loads = !has_gathered,
     };
-    FOR_EACH_BLOCK (block, function)
+    FOR_EACH_BLOCK (block, function) {
+        sinking.blocks[tree_number(function, block)] = block;
         note_phi_uses(&sinking, block);
-    for (BlockId block = function->blocks.count - 1; block >= ENTRY_BLOCK; block--) {
-        FOR_EACH_VALUE_BACKWARD (value, function, block) {
-            if (operation_of(function, value) == IR_PHI)
-                break;
-            if (sinking.latest[value] && sinking.latest[value] != block)
-                sink_value(&sinking, value);
-            const Node *node = node_at(function, value);
-            for (uint32_t i = 0; i < node->operand_count; i++)
-                note_use(&sinking, operand(function, value, i), node->block);
-        }
     }
+    for (BlockId block = function->blocks.count - 1; block >= ENTRY_BLOCK; block--)
+        sink_from_block(&sinking, block);
 }
 
 typedef struct {
@@ -217,14 +240,6 @@ static bool hoist_value(Hoisting *hoisting, Value value)
     return true;
 }
 
-static bool has_replaced_operand(const Function *function, Node *node)
-{
-    for (uint32_t i = 0; i < node->operand_count; i++)
-        if (operation_of(function, operand_slots(node)[i]) == IR_FORWARD)
-            return true;
-    return false;
-}
-
 void hoist_invariants(Function *function)
 {
     Simplifier *simplifier = simplifier_create(function);
@@ -238,8 +253,7 @@ void hoist_invariants(Function *function)
         bool is_in_loop = block_at(function, block)->place.loop != 0;
         FOR_EACH_VALUE (value, function, block) {
             bool is_new_here = (is_in_loop && hoist_value(&hoisting, value)) || value >= function->first_unsimplified;
-            if (is_new_here ? !is_address_with(&hoisting, value, IR_CONSTANT)
-                            : has_replaced_operand(function, node_at(function, value)))
+            if (is_new_here && !is_address_with(&hoisting, value, IR_CONSTANT))
                 simplify_value(simplifier, value);
         }
     }

@@ -12,7 +12,8 @@ enum { LOW_HALF = 1, HIGH_HALF = 2, ALL_REGISTERS = 0xff };
 typedef struct {
     Function *function;
     Simplifier *simplifier;
-    uint8_t *needed; /* a bit for each of a value's first registers */
+    uint8_t *needed;        /* a bit for each of a value's first registers */
+    uint32_t *partial_uses; /* those that need only some of them */
     IndexVector wide_values, signed_fields, phis;
 } Narrowing;
 
@@ -36,21 +37,29 @@ static bool keeps_halves_apart(const Function *function, Value value)
     }
 }
 
-static void note_uses(Narrowing *narrowing, Value user)
+static void note_partial_use(Narrowing *narrowing, Value user, unsigned registers)
 {
     Function *function = narrowing->function;
-    const Node *node = node_at(function, user);
-    unsigned registers = ALL_REGISTERS;
+    VECTOR_PUSH(function->scratch, &narrowing->wide_values, user);
+    for (uint32_t i = 0; i < node_at(function, user)->operand_count; i++) {
+        Value source = operand(function, user, i);
+        narrowing->needed[source] |= registers;
+        narrowing->partial_uses[source]++;
+    }
+}
+
+static inline void note_value(Narrowing *narrowing, Value value)
+{
+    Function *function = narrowing->function;
+    const Node *node = node_at(function, value);
     if (node->operation == IR_EXTRACT && node->immediate < 8)
-        registers = low_mask(register_count(node->type)) << node->immediate;
-    else if (node->type == TYPE_I64 && keeps_halves_apart(function, user))
-        registers = LOW_HALF;
-    if (registers != ALL_REGISTERS || node->operation == IR_LOAD)
-        VECTOR_PUSH(function->scratch, &narrowing->wide_values, user);
+        note_partial_use(narrowing, value, low_mask(register_count(node->type)) << node->immediate);
+    else if (node->operation == IR_LOAD)
+        VECTOR_PUSH(function->scratch, &narrowing->wide_values, value);
     else if (node->operation == IR_SBFE)
-        VECTOR_PUSH(function->scratch, &narrowing->signed_fields, user);
-    for (uint32_t i = 0; i < node->operand_count; i++)
-        narrowing->needed[operand(function, user, i)] |= registers;
+        VECTOR_PUSH(function->scratch, &narrowing->signed_fields, value);
+    else if (node->type == TYPE_I64 && keeps_halves_apart(function, value))
+        note_partial_use(narrowing, value, LOW_HALF);
 }
 
 static void find_needs(Narrowing *narrowing)
@@ -58,11 +67,14 @@ static void find_needs(Narrowing *narrowing)
     Function *function = narrowing->function;
     FOR_EACH_BLOCK (block, function)
         FOR_EACH_VALUE (value, function, block)
-            note_uses(narrowing, value);
+            note_value(narrowing, value);
     IndexVector pending = {0};
-    FOR_EACH (value, &narrowing->wide_values)
+    FOR_EACH (value, &narrowing->wide_values) {
+        if (narrowing->partial_uses[*value] != node_at(function, *value)->uses)
+            narrowing->needed[*value] = ALL_REGISTERS;
         if (narrowing->needed[*value] & HIGH_HALF)
             VECTOR_PUSH(function->scratch, &pending, *value);
+    }
     while (pending.count) {
         Value whole = pending.items[--pending.count];
         uint32_t count = keeps_halves_apart(function, whole) ? node_at(function, whole)->operand_count : 0;
@@ -186,6 +198,7 @@ void narrow_values(Function *function)
         return;
     Narrowing narrowing = {.function = function, .simplifier = simplifier_create(function)};
     narrowing.needed = NEW_ZEROS(function->scratch, uint8_t, function->nodes.count);
+    narrowing.partial_uses = NEW_ZEROS(function->scratch, uint32_t, function->nodes.count);
     find_needs(&narrowing);
     FOR_EACH (value, &narrowing.wide_values)
         narrow_value(&narrowing, *value);

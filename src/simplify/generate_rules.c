@@ -1,7 +1,8 @@
 /* Compiles rules to C: generate_rules NAME HEADER... RULES... > FILE.
  *
  * Each rule becomes a function, and try_NAME_rules() a switch on the root's operation that calls those whose operands'
- * operations fit. For the test, the patterns are also written as a table. */
+ * operations fit. NAME_sieves tells which nodes are worth trying. For the test, the patterns are also written as a
+ * table. */
 #define _GNU_SOURCE
 #include "simplify/generate_rules.h"
 #include <ctype.h>
@@ -338,17 +339,26 @@ static char *type_set_code(const char *list)
     return code;
 }
 
+static bool has_twin_operands(const Term *pattern)
+{
+    return pattern->count > 1 && pattern->operands[0]->kind == TERM_VALUE &&
+           !strcmp(pattern->operands[0]->text, pattern->operands[1]->text);
+}
+
+static char *needed_operation(const Term *term)
+{
+    return is_constant(term) ? "IR_CONSTANT" : operation_code(term);
+}
+
 static char *operand_test(const Term *pattern, int swap)
 {
     char *code = "1";
     for (int i = 0; i < pattern->count; i++) {
         const Term *term = pattern->operands[i];
         if (term->kind != TERM_VALUE)
-            code = format("%s && operation%d == %s", code, i < 2 ? i ^ swap : i,
-                          is_constant(term) ? "IR_CONSTANT" : operation_code(term));
+            code = format("%s && operation%d == %s", code, i < 2 ? i ^ swap : i, needed_operation(term));
     }
-    if (pattern->count > 1 && pattern->operands[0]->kind == TERM_VALUE &&
-        !strcmp(pattern->operands[0]->text, pattern->operands[1]->text))
+    if (has_twin_operands(pattern))
         code = format("%s && source0 == source1", code);
     return code;
 }
@@ -399,6 +409,56 @@ static void write_switch(Writer writer)
     printf("    default: return 0;\n    }\n}\n\n");
 }
 
+/* The operand that fewest nodes have, or -1 if any will do. */
+static int rarest_operand(const Term *pattern)
+{
+    int rarest = -1;
+    for (int i = 0; i < pattern->count; i++)
+        if (pattern->operands[i]->kind == TERM_OPERATION || (rarest < 0 && is_constant(pattern->operands[i])))
+            rarest = i;
+    return rarest;
+}
+
+static char *width_bits_code(const char *types)
+{
+    char *code = "0";
+    for (char *rest = upper_case(types), *word; (word = strsep(&rest, " "));)
+        code = format("%s | WIDTH_BIT(TYPE_%s)", code, word);
+    return code;
+}
+
+static void write_sieve(const RuleSet *set, const Term *root)
+{
+    char *sides[] = {"OPERATION_BIT(IR_FORWARD)", "OPERATION_BIT(IR_FORWARD)"}, *free_types = "0";
+    for (const Rule *rule = set->rules; rule != set->rules + set->count; rule++) {
+        const Term *pattern = rule->pattern;
+        if (strcmp(pattern->text, root->text) != 0)
+            continue;
+        int rarest = rarest_operand(pattern);
+        for (int side = 0; side < 2 && rarest >= 0; side++)
+            if (side == (rarest > 0) || tries_both_orders(rule, pattern))
+                sides[side] =
+                    format("%s | OPERATION_BIT(%s)", sides[side], needed_operation(pattern->operands[rarest]));
+        if (rarest < 0 && !has_twin_operands(pattern))
+            free_types = format("%s | %s", free_types, width_bits_code(rule->types));
+    }
+    printf("    [%s] = {%s, %s, %s},\n", operation_code(root), sides[0], sides[1], free_types);
+}
+
+static void write_sieves(Writer writer)
+{
+    char *written = " ";
+    printf("__attribute__((unused)) static const Sieve %s_sieves[IR_FIRST_MACHINE] = {\n", writer.name);
+    for (int i = 0; i < writer.set->count; i++) {
+        const Term *pattern = writer.set->rules[i].pattern;
+        if (is_machine(pattern) || is_named(pattern, written))
+            continue;
+        write_sieve(writer.set, pattern);
+        written = format("%s%s ", written, pattern->text);
+    }
+    printf("};\n\n");
+}
+
 static void write_tested_term(const Term *term)
 {
     static const char *const kinds[] = {"VALUE", "CONSTANT", "INTEGER", "NUMBER", "", "OPERATION"};
@@ -435,6 +495,7 @@ int main(int count, char **arguments)
     for (int i = 0; i < set.count; i++)
         write_rule(writer, i);
     write_switch(writer);
+    write_sieves(writer);
     write_test_table(writer);
     return fflush(stdout) != 0;
 }

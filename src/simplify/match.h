@@ -48,6 +48,30 @@ static inline TypeSet type_set(Type type)
     }
 }
 
+/* What a node of one operation must have for any rule of a set to fit. Most nodes are turned away by one test of it,
+ * with no branch that depends on what they are. */
+typedef struct {
+    uint64_t first, others; /* some rule needs an operand with one of these OPERATION_BITs there */
+    uint8_t free_types;     /* some rule needs no particular operand, for these WIDTH_BITs */
+} Sieve;
+
+#define OPERATION_BIT(operation) (UINT64_C(1) << (operation) % 64)
+#define WIDTH_BIT(type) (1 << (((type) == TYPE_I32) + 2 * ((type) == TYPE_I64)))
+
+/* The sieves are by operation. Slots beyond the operands hold 0 or a stale value, which at worst lets the node pass. So
+ * do an operand that has been replaced, and one that is repeated. */
+static inline bool passes_sieve(const Sieve *sieves, const Function *function, const Node *node)
+{
+    if (UNLIKELY(node->operation >= IR_FIRST_MACHINE || node->operand_count > FEW_OPERANDS))
+        return true;
+    const Sieve *sieve = &sieves[node->operation];
+    const Value *slots = node->few_operands;
+    uint64_t fits = sieve->first >> operation_of(function, slots[0]) % 64 |
+                    sieve->others >> operation_of(function, slots[1]) % 64 |
+                    sieve->others >> operation_of(function, slots[2]) % 64;
+    return (fits & 1) | (sieve->free_types & WIDTH_BIT(node->type)) | (slots[0] == slots[1]);
+}
+
 /* A clamped or scaled result is not the operation that a pattern names. */
 static inline bool match_operation(const Function *function, Value value, unsigned operation)
 {

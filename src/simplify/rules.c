@@ -3,10 +3,18 @@
 
 #include "simplify/simplifying_rules.inc"
 
+enum { DEEPEST_REWRITE = 24 };
+
 Value apply_simplifying_rules(Simplifier *simplifier, Value root)
 {
-    Match match = {.simplifier = simplifier, .function = simplifier->builder.function, .root = root};
-    return try_simplifying_rules(&match);
+    Function *function = simplifier->builder.function;
+    SimplifierState *state = simplifier->state;
+    if (!passes_sieve(simplifying_sieves, function, node_at(function, root)) || state->depth == DEEPEST_REWRITE)
+        return 0;
+    state->depth++;
+    Value result = try_simplifying_rules(&(Match){.simplifier = simplifier, .function = function, .root = root});
+    state->depth--;
+    return result;
 }
 
 Value splat_constant(Function *function, Type type, uint64_t lane)

@@ -2,7 +2,7 @@
  * seen so far, and the rules. A rule builds its result through the simplifier again. */
 #include "simplify/state.h"
 
-enum { DEEPEST_REWRITE = 24, FIRST_CAPACITY = 128 };
+enum { FIRST_CAPACITY = 64 };
 
 static void allocate_table(Simplifier *simplifier, uint32_t capacity)
 {
@@ -16,8 +16,8 @@ Simplifier *simplifier_create(Function *function)
     simplifier->builder = (Builder){.function = function, .block = ENTRY_BLOCK};
     simplifier->state = NEW_ZEROS(function->scratch, SimplifierState, 1);
     simplifier->state->reuses_values = true;
-    allocate_table(simplifier, FIRST_CAPACITY);
-
+    /* Lowering shows it every node, and later passes only a few. */
+    allocate_table(simplifier, function->is_legal ? FIRST_CAPACITY : 2u << bit_length(function->nodes.count));
     return simplifier;
 }
 
@@ -25,8 +25,7 @@ static void grow_table(Simplifier *simplifier)
 {
     SimplifierState *state = simplifier->state;
     const NumberedValue *old = state->table, *old_end = old + state->capacity;
-    allocate_table(simplifier,
-                   MAXIMUM(state->capacity * 4, 1u << bit_length(simplifier->builder.function->nodes.count)));
+    allocate_table(simplifier, state->capacity * 4);
     for (; old != old_end; old++) {
         if (!old->value)
             continue;
@@ -42,11 +41,10 @@ static inline bool commutes(NodeHead head)
     return head.operation < IR_FIRST_MACHINE && operation_properties[head.operation] & COMMUTATIVE;
 }
 
-/* There are at least three operands, of which those beyond the count are 0. */
+/* There are at least three operands, of which those beyond the count are 0. The first two may come in either order. */
 static inline uint32_t hash_node(NodeHead head, const Value *operands, uint32_t count)
 {
-    bool swaps = commutes(head) && operands[0] > operands[1];
-    uint64_t first = swaps ? (uint64_t)operands[0] << 32 | operands[1] : (uint64_t)operands[1] << 32 | operands[0];
+    uint64_t first = (uint64_t)MAXIMUM(operands[0], operands[1]) << 32 | MINIMUM(operands[0], operands[1]);
     uint64_t rest = (uint64_t)(head.type + head.operation * 257u) << 32 |
                     (operands[2] + (head.immediate << 16 | head.immediate >> 16));
     uint64_t hash = hash_mix(hash_mix(0, first), rest);
@@ -150,17 +148,6 @@ static inline bool only_moves_bits(unsigned operation)
            operation == IR_EXTRACT_LANE;
 }
 
-static Value apply_rules(Simplifier *simplifier, Value value)
-{
-    SimplifierState *state = simplifier->state;
-    if (state->depth == DEEPEST_REWRITE)
-        return 0;
-    state->depth++;
-    Value result = apply_simplifying_rules(simplifier, value);
-    state->depth--;
-    return result;
-}
-
 /* The operands are resolved, and may be reordered. `existing` is the node if it has been built, and then the caller
  * replaces it if the result is another. */
 static inline Value simplify(Simplifier *simplifier, NodeHead head, Value *operands, uint32_t count, Value existing)
@@ -183,7 +170,7 @@ static inline Value simplify(Simplifier *simplifier, NodeHead head, Value *opera
         return entry->value;
 
     Value value = existing ? existing : build_node(&simplifier->builder, head, operands, count);
-    if ((result = apply_rules(simplifier, value))) {
+    if ((result = apply_simplifying_rules(simplifier, value))) {
         if (!existing)
             remove_value(function, value);
         return result;
@@ -197,14 +184,21 @@ static inline Value simplify(Simplifier *simplifier, NodeHead head, Value *opera
     return value;
 }
 
+/* 0 beyond the count, which is at least 1. A branch here would often be mispredicted. */
+static inline Value value_or_none(const Value *values, uint32_t count, uint32_t index)
+{
+    uint32_t mask = -(uint32_t)(index < count);
+    return values[index & mask] & mask;
+}
+
 /* Only numbers a node of few operands that the rules have seen. */
 static Value number_value(Simplifier *simplifier, Value value)
 {
     Function *function = simplifier->builder.function;
     const Node *node = node_at(function, value);
     uint32_t count = node->operand_count;
-    Value operands[FEW_OPERANDS] = {node->few_operands[0], count > 1 ? node->few_operands[1] : 0,
-                                    count > 2 ? node->few_operands[2] : 0};
+    Value operands[FEW_OPERANDS] = {node->few_operands[0], value_or_none(node->few_operands, count, 1),
+                                    value_or_none(node->few_operands, count, 2)};
     uint32_t hash = hash_node(head_of(node), operands, count);
     NumberedValue *entry = find_entry(simplifier, hash, head_of(node), operands, count);
     if (entry->value != value && can_reuse(simplifier, entry->value, node->flags))
@@ -225,8 +219,8 @@ static inline bool is_pure(NodeHead head, uint32_t count)
 static Value simplify_copy(Simplifier *simplifier, NodeHead head, const Value *operands, uint32_t count, Value existing)
 {
     Function *function = simplifier->builder.function;
-    Value few[FEW_OPERANDS] = {resolve(function, operands[0]), count > 1 ? resolve(function, operands[1]) : 0,
-                               count > 2 ? resolve(function, operands[2]) : 0};
+    Value few[FEW_OPERANDS] = {resolve(function, operands[0]), resolve(function, value_or_none(operands, count, 1)),
+                               resolve(function, value_or_none(operands, count, 2))};
     Value *resolved = few;
     if (UNLIKELY(count > FEW_OPERANDS)) {
         resolved = NEW_ARRAY(function->scratch, Value, count);
