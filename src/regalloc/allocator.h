@@ -90,6 +90,7 @@ typedef struct {
     unsigned capacity;          /* how many registers can be given out before something must be evicted */
     unsigned limit_step;
     bool is_crowded;
+    bool has_moved; /* some unit has left the register where it was defined */
     unsigned used;
     uint32_t owners[FILE_SIZE], claims[FILE_SIZE];
     Position next_uses[FILE_SIZE]; /* of the owners, or 0 if not worked out */

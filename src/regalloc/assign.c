@@ -5,6 +5,7 @@
 void append_move(Allocator *allocator, InstructionList *list, uint32_t unit, unsigned to, unsigned from)
 {
     note_used(allocator, to, 1);
+    allocator->has_moved = true;
     append_operation(allocator->mir, list, P_COPY, unit_operand(allocator, unit, to),
                      OPERANDS(unit_operand(allocator, unit, from)));
 }
@@ -25,6 +26,7 @@ static void displace(Allocator *allocator, unsigned reg)
     if (allocator->output)
         append_move(allocator, allocator->output, unit, refuge, reg);
     note_used(allocator, refuge, 1);
+    allocator->has_moved = true;
     release(allocator, reg);
     occupy(allocator, unit, refuge);
 }

@@ -306,16 +306,25 @@ static void resolve_edge(Edge *edge, uint32_t index)
     mark_residents(edge->at_start, &from->at_exit, false);
 }
 
+static bool has_phis(const Allocator *allocator, const MirBlock *block)
+{
+    FOR_EACH (phi, &block->phis)
+        if (phi->result.kind == allocator->kind)
+            return true;
+    return false;
+}
+
 void resolve_edges(Allocator *allocator)
 {
     MirFunction *mir = allocator->mir;
     InstructionList code = {0};
     Edge edge = {.allocator = allocator, .code = &code};
+    bool may_differ = allocator->has_moved || allocator->spiller;
     edge.at_start = NEW_ZEROS(allocator->scratch, uint16_t, mir->units.count);
     edge.at_end = NEW_ZEROS(allocator->scratch, uint16_t, mir->units.count);
     for (edge.to = ENTRY_BLOCK; edge.to < mir->blocks.count; edge.to++) {
         const MirBlock *block = mir_block(mir, edge.to);
-        if (!allocator->blocks[edge.to].at_entry.items)
+        if (!allocator->blocks[edge.to].at_entry.items || (!may_differ && !has_phis(allocator, block)))
             continue;
         mark_residents(edge.at_end, &allocator->blocks[edge.to].at_entry, true);
         for (uint32_t i = 0; i < block->predecessors.count; i++) {
