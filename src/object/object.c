@@ -196,6 +196,8 @@ static SectionId section_of_variable(Object *object, const Symbol *symbol)
     bool has_addresses = symbol->variable.addresses.count, is_zero = !symbol->variable.bytes && !has_addresses;
     bool is_constant = symbol->variable.is_constant && !symbol->variable.is_externally_initialised;
     String name = symbol->section;
+    if (string_is(name, ".amdgpu.kernel.runtime.handle"))
+        fail(object->arena->failure, symbol->location, "OpenCL's enqueue_kernel is not supported");
     if (!name.length && is_constant)
         name = has_addresses ? STRING(".data.rel.ro") : STRING(".rodata");
     else if (!name.length)

@@ -125,5 +125,12 @@ def test_passes_can_be_watched(work):
 
 
 def test_flags_can_be_repeated(work):
-    flags = ["-mcpu=gfx900", "-mcpu=gfx90a", "-mattr=+xnack", "-mattr=-sramecc", "-fp-contract=fast", "-fp-contract=off"]
+    flags = [
+        "-mcpu=gfx900",
+        "-mcpu=gfx90a",
+        "-mattr=+xnack",
+        "-mattr=-sramecc",
+        "-fp-contract=fast",
+        "-fp-contract=off",
+    ]
     assert "gfx90a:sramecc-:xnack+" in run_quietly(GCNC, *flags, input="")
