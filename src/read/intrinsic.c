@@ -57,6 +57,9 @@ enum { DESCRIPTOR_BITS = 128 };
 
 static uint32_t find_listed(String name)
 {
+    cut_prefix(&name, STRING("experimental.constrained."));
+    if (string_is(name, "read_volatile_register"))
+        name = STRING("read_register");
     for (uint32_t low = 0, high = INTRINSIC_COUNT; low < high;) {
         uint32_t middle = (low + high) / 2;
         int order = compare_name(name, intrinsic_name(middle));
@@ -344,6 +347,10 @@ static Value add_as_row(IntrinsicCall *call, const Row *row)
 
 static Value add_as_listed(IntrinsicCall *call, Intrinsic intrinsic)
 {
+    /* A constrained one ends in its rounding and its treatment of exceptions. */
+    while (string_starts_with(call->name, STRING("llvm.experimental.constrained.")) && call->count &&
+           call->parameters[call->count - 1].type == TYPE_METADATA)
+        call->count--;
     /* Some matrix products gained their clamp late. */
     const char *letters = intrinsic_forms[intrinsic].arguments;
     if (intrinsic_forms[intrinsic].class == CLASS_MATRIX && strlen(letters) == call->count + 1 &&

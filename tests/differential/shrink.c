@@ -41,7 +41,7 @@ static const char *find_name(const char *line, String name)
 
 static String defined_name(const char *line)
 {
-    return strncmp(line, "  %", 3) ? (String){0} : name_at(line + 2);
+    return strncmp(line, "  %", 3) != 0 ? (String){0} : name_at(line + 2);
 }
 
 static const char *splice(Shrinker *shrinker, const char *line, const char *start, const char *end, String replacement)
@@ -257,7 +257,7 @@ static void delete_statements(Shrinker *shrinker)
 static void straighten(Shrinker *shrinker, uint32_t index)
 {
     const char *line = shrinker->lines.items[index];
-    if (strncmp(line, "  br i1", 7) && strncmp(line, "  switch", 8))
+    if (strncmp(line, "  br i1", 7) != 0 && strncmp(line, "  switch", 8) != 0)
         return;
     for (const char *kept = line; (kept = strstr(kept + 1, "%b"));) {
         start_edit(shrinker);

@@ -147,6 +147,10 @@ static void intrinsics(void **state)
     (void)state;
     CHECK_CASES(
         {BODY("%a = call nsz float @llvm.sqrt.float(float %x)"), "sqrt nsz float argument 2"},
+        {BODY(
+             "%a = call float @llvm.experimental.constrained.pow.f32(float %x, float 2.0, metadata !\"round.dynamic\", "
+             "metadata !\"fpexcept.strict\")"),
+         "intrinsic pow float argument 2, float 0x40000000\n"},
         {BODY("call void @llvm.va_end.p1(ptr addrspace(1) %p)"), "b1:\n    return"},
         {BODY("%a = call i32 @llvm.amdgcn.wavefrontsize()\n%b = add i32 %a, %i"), "add i32 32, "},
         {BODY("call void @llvm.dbg.value(metadata i32 %i, metadata !9, metadata !DIExpression())"), "b1:\n    return"},
