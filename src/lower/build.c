@@ -73,6 +73,9 @@ Value extract(Lowering *pass, Type type, Value x, unsigned first_register)
 {
     if (register_count(held_type(pass, x)) == register_count(type))
         return bitcast(pass, type, x);
+    uint64_t bits;
+    if (type == TYPE_I32 && held_type(pass, x) == TYPE_I64 && get_constant(pass->function, x, &bits))
+        return word(pass, (uint32_t)(bits >> 32 * first_register));
     return EMIT_WITH(pass, IR_EXTRACT, 0, type, first_register, x);
 }
 

@@ -231,11 +231,9 @@ static bool is_aligned_word(const Node *access, Type type)
            access->access.space <= SPACE_PRIVATE;
 }
 
-/* Most nodes are legal on every target as they stand, and take a short way. */
-static bool is_legal_already(const Lowering *pass, Value source, const Node *node)
+static inline bool is_legal_arithmetic(unsigned operation, Type type)
 {
-    Type type = node->type;
-    switch (node->operation) {
+    switch (operation) {
     case IR_AND:
     case IR_OR:
     case IR_XOR: return type == TYPE_I32 || type == TYPE_I1;
@@ -249,7 +247,16 @@ static bool is_legal_already(const Lowering *pass, Value source, const Node *nod
     case IR_FADD:
     case IR_FSUB:
     case IR_FMUL:
-    case IR_FMA:
+    case IR_FMA: return type == TYPE_F32 || type == TYPE_F64;
+    default: return false;
+    }
+}
+
+/* Most nodes are legal on every target as they stand, and take a short way. */
+static bool is_legal_already(const Lowering *pass, Value source, const Node *node)
+{
+    Type type = node->type;
+    switch (node->operation) {
     case IR_SELECT: return type == TYPE_I32 || type == TYPE_F32 || type == TYPE_F64;
     case IR_ICMP:
     case IR_FCMP:
@@ -259,7 +266,7 @@ static bool is_legal_already(const Lowering *pass, Value source, const Node *nod
     case IR_SEXT: return type == TYPE_I64 && type_of(&pass->source, operand(&pass->source, source, 0)) == TYPE_I32;
     case IR_LOAD: return is_aligned_word(node, type);
     case IR_STORE: return is_aligned_word(node, type_of(&pass->source, operand(&pass->source, source, 1)));
-    default: return false;
+    default: return is_legal_arithmetic(node->operation, type);
     }
 }
 
@@ -270,6 +277,31 @@ static void copy_node(Lowering *pass, Value source, const Node *node)
         operands[i] = scalar_of(pass, resolve(&pass->source, node->few_operands[i]));
     Value copy = emit_node(pass->simplifier, head_of(node), operands, node->operand_count);
     pass->pieces[source].one = (Piece){copy, 0, element_bits(node->type)};
+}
+
+/* So do the lanes of most vectors. */
+static bool has_legal_lanes(const Lowering *pass, const Node *node)
+{
+    Type scalar = element_type(node->type);
+    return vector_lanes(node->type) > 1 && scalar != TYPE_I1 && is_legal_arithmetic(node->operation, scalar) &&
+           !(scalar == TYPE_F32 && target_has(pass->target, FEATURE_PACKED_F32));
+}
+
+static void copy_lanes(Lowering *pass, Value source, const Node *node)
+{
+    const Piece *inputs[FEW_OPERANDS];
+    Piece *results = define_pieces(pass, source);
+    NodeHead head = head_of(node);
+    head.type = element_type(node->type);
+    for (unsigned i = 0; i < node->operand_count; i++)
+        inputs[i] = pieces_of(pass, operand(&pass->source, source, i));
+    for (unsigned lane = 0; lane < vector_lanes(node->type); lane++) {
+        Value operands[FEW_OPERANDS];
+        for (unsigned i = 0; i < node->operand_count; i++)
+            operands[i] = read_piece(pass, inputs[i][lane], head.type);
+        results[lane] =
+            (Piece){emit_node(pass->simplifier, head, operands, node->operand_count), 0, element_bits(head.type)};
+    }
 }
 
 static void lower_pointer_add(Lowering *pass, Value source, const Node *node)
@@ -315,7 +347,11 @@ static void lower_node(Lowering *pass, BlockNotes *notes, Value source)
     case IR_JUMP:
     case IR_BRANCH:
     case IR_UNREACHABLE: lower_terminator(pass, notes, source); break;
-    default: lower_lanewise(pass, source);
+    default:
+        if (has_legal_lanes(pass, node))
+            copy_lanes(pass, source, node);
+        else
+            lower_lanewise(pass, source);
     }
 }
 
