@@ -94,8 +94,9 @@ typedef struct {
     unsigned used;
     uint32_t owners[FILE_SIZE], claims[FILE_SIZE];
     Position next_uses[FILE_SIZE]; /* of the owners, or 0 if not worked out */
-    Registers occupied, usable, reserved, callee_saved;
-    Registers cooling; /* free, but an access is still using them, so taking them would mean a wait */
+    Registers occupied, usable, reserved;
+    Registers unwelcome; /* taken last: the frame would have to save them, or inline assembly overwrites them */
+    Registers cooling;   /* free, but an access is still using them, so taking them would mean a wait */
     bool avoids_replays;
     Position cooling_until;
     Registers locked; /* read or written by the current instruction */
@@ -121,6 +122,26 @@ static inline void add_registers(Registers *set, unsigned first, unsigned count)
     bit_set(set->words, first);
     for (unsigned i = 1; i < count; i++)
         bit_set(set->words, first + i);
+}
+
+static inline void merge_registers(Registers *set, Registers more)
+{
+    for (unsigned i = 0; i < FILE_WORDS; i++)
+        set->words[i] |= more.words[i];
+}
+
+static inline Registers registers_of_kind(const Allocator *allocator, const RegisterSet *set)
+{
+    Registers registers;
+    memcpy(registers.words, set->words + allocator->first_register / 64, sizeof registers.words);
+    return registers;
+}
+
+static inline Registers clobbers_of(const Allocator *allocator, const Instruction *instruction)
+{
+    const LongInstruction *whole = (const LongInstruction *)instruction;
+    return instruction->marks & MARK_LONG && whole->clobbers ? registers_of_kind(allocator, whole->clobbers)
+                                                             : (Registers){0};
 }
 
 static inline void occupy(Allocator *allocator, uint32_t unit, unsigned reg)
@@ -174,7 +195,6 @@ static inline bool is_leftover(const Instruction *instruction)
 
 /* survey.c: lives, pressure and chains. */
 void survey_function(Allocator *allocator);
-Registers registers_of_kind(const Allocator *allocator, const RegisterSet *set);
 
 /* choose.c */
 void set_limit(Allocator *allocator, unsigned limit);

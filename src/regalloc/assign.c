@@ -143,18 +143,10 @@ static bool is_fixed(const Allocator *allocator, Operand operand)
 
 static void clear_registers(Allocator *allocator, const Registers *cleared)
 {
-    for (unsigned i = 0; i < FILE_WORDS; i++)
-        allocator->locked.words[i] |= cleared->words[i];
+    merge_registers(&allocator->locked, *cleared);
     for (unsigned word = 0; word < FILE_WORDS; word++)
         for (uint64_t bits = cleared->words[word] & allocator->occupied.words[word]; bits; bits &= bits - 1)
             displace(allocator, 64 * word + trailing_zeros(bits));
-}
-
-static Registers clobbers_of(const Allocator *allocator, const Instruction *instruction)
-{
-    const LongInstruction *whole = (const LongInstruction *)instruction;
-    return instruction->marks & MARK_LONG && whole->clobbers ? registers_of_kind(allocator, whole->clobbers)
-                                                             : (Registers){0};
 }
 
 /* Inline assembly may write its clobbers and early outputs before it has read its inputs. */

@@ -3,7 +3,7 @@
 #include "regalloc/allocator.h"
 
 enum {
-    COST_UNWELCOME = 1,   /* the frame would have to save it, or a load is writing it */
+    COST_UNWELCOME = 1,   /* or cooling */
     COST_CLAIMED = 2,     /* another chain may lose its place */
     COST_TAKEN_LATER = 3, /* a later member of this chain may */
     COST_CLOBBERED = 4,   /* a call would move it */
@@ -109,7 +109,7 @@ static Request make_request(const Allocator *allocator, Operand operand, uint32_
         .operand = operand,
         .end = allocator->units[unit_of(allocator->mir, operand, 0)].end,
         .barred = barred,
-        .avoided = &allocator->callee_saved,
+        .avoided = &allocator->unwelcome,
         .avoided_cost = COST_UNWELCOME,
     };
     if (allocator->calls.count && VECTOR_LAST(&allocator->calls).position < request.end) {
@@ -274,7 +274,7 @@ static unsigned choose_quickly(const Allocator *allocator, Position end, const R
 {
     for (unsigned word = 0; word < FILE_WORDS; word++)
         for (uint64_t bits = free_word(allocator, word, barred) &
-                             ~(allocator->callee_saved.words[word] | allocator->cooling.words[word]);
+                             ~(allocator->unwelcome.words[word] | allocator->cooling.words[word]);
              bits; bits &= bits - 1)
             if (!is_claimed_before(allocator, 64 * word + trailing_zeros(bits), 0, end))
                 return 64 * word + trailing_zeros(bits);

@@ -11,7 +11,7 @@ static void start(Allocator *allocator, MirFunction *mir, OperandKind kind)
     *allocator = (Allocator){.mir = mir, .scratch = mir->scratch, .kind = kind, .first_register = firsts[kind]};
     allocator->avoids_replays = target_has(mir->target, FEATURE_XNACK_REPLAY | FEATURE_REPLAY_COUNTER);
     allocator->reserved = registers_of_kind(allocator, &mir->reserved);
-    allocator->callee_saved = registers_of_kind(allocator, &mir->callee_saved);
+    allocator->unwelcome = registers_of_kind(allocator, &mir->callee_saved);
     allocator->liveness = kind == OPERAND_SGPR ? find_liveness(mir, 1u << kind, mir->scratch) : mir->liveness;
     isolate_phi_sources(mir, kind, allocator->liveness);
     survey_function(allocator);

@@ -11,14 +11,8 @@ typedef struct {
     uint32_t live_count;
     Position vcc_taken_at; /* by the earliest unit so far that gets it */
     uint32_t live_needing_vcc;
+    Registers named_by_assembly;
 } Survey;
-
-Registers registers_of_kind(const Allocator *allocator, const RegisterSet *set)
-{
-    Registers registers;
-    memcpy(registers.words, set->words + allocator->first_register / 64, sizeof registers.words);
-    return registers;
-}
 
 static bool is_live(const Survey *survey, uint32_t unit)
 {
@@ -224,8 +218,9 @@ static uint32_t survey_instruction(Survey *survey, Instruction *instruction, Pos
     }
     if (instruction->opcode == P_CALL && ((LongInstruction *)instruction)->clobbers)
         VECTOR_PUSH(allocator->scratch, &allocator->calls,
-                    (CallPoint){position, needed - defined,
-                                registers_of_kind(allocator, ((LongInstruction *)instruction)->clobbers)});
+                    (CallPoint){position, needed - defined, clobbers_of(allocator, instruction)});
+    if (instruction->opcode == P_INLINE_ASSEMBLY)
+        merge_registers(&survey->named_by_assembly, clobbers_of(allocator, instruction));
     bool keeps_sources = instruction->marks & MARK_EARLY_CLOBBER && !instruction->tied;
     return MAXIMUM(needed, survey->live_count + (keeps_sources ? defined : 0));
 }
@@ -329,6 +324,10 @@ void survey_function(Allocator *allocator)
     Survey survey = {.allocator = allocator, .mir = mir, .units = allocator->units, .vcc_taken_at = next};
     for (BlockId id = mir->blocks.count; --id;)
         survey_block(&survey, id);
+    /* Values would have to leave these, and users keep things in them from one statement to the next. */
+    merge_registers(&allocator->unwelcome, survey.named_by_assembly);
+    FOR_EACH (call, &allocator->calls)
+        merge_registers(&call->clobbered, survey.named_by_assembly);
     allocator->pressure = allocator->blocks[0].pressure;
     allocator->stamp = mir->blocks.count;
 }
