@@ -269,9 +269,10 @@ void locate_lanes(Wave *wave, const Step *step, uint64_t lanes, unsigned size, A
 static void place_window(const Addresses *addresses, uint64_t start, uint64_t end, unsigned size, Window *window)
 {
     uint64_t outside = 0, last = end - size;
-    FOR_EACH_BIT (lane, window->lanes) {
+    for (unsigned lane = 0, lanes = bit_length(window->lanes); lane < lanes; lane++) {
         window->offsets[lane] = addresses->of_lane[lane] - start;
-        outside |= (uint64_t)(window->offsets[lane] > last) << lane;
+        if (UNLIKELY(window->offsets[lane] > last))
+            outside |= UINT64_C(1) << lane;
     }
     window->lanes &= size <= end ? ~outside : 0;
 }

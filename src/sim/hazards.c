@@ -30,6 +30,7 @@ struct Hazards {
     uint64_t recently_opened[CLOCK_COUNT];
     uint32_t cancelled_at[64];
     uint32_t sequence, transcendentals, exec_writes;
+    Classes classes_seen;
     unsigned entry_progress;
     StandingState standing[MOST_STANDING_RULES];
 };
@@ -180,10 +181,10 @@ static void check_encounter(const Wave *wave, const DistanceRule *rule, const En
     warn_of_erratum(wave, encounter->first, rule->text);
 }
 
-/* Also forgets the rules that nothing within reach has opened. */
+/* Only matrix instructions reach beyond 5 wait states. Also forgets the rules that nothing within reach has opened. */
 static void check_history(const Wave *wave, const Step *step, Clock clock)
 {
-    static const unsigned reaches[CLOCK_COUNT] = {20, 9, 10};
+    const unsigned reaches[CLOCK_COUNT] = {wave->hazards->classes_seen & MATRIX ? 20 : 5, 9, 10};
     struct Hazards *hazards = wave->hazards;
     const History *history = &hazards->histories[clock];
     uint64_t opened = 0;
@@ -205,6 +206,7 @@ static void remember(struct Hazards *hazards, const Step *step)
 {
     const struct StepHazards *own = step->hazards;
     hazards->sequence++;
+    hazards->classes_seen |= step->classes;
     hazards->transcendentals += (step->classes & TRANSCENDENTAL) != 0;
     hazards->exec_writes += step->classes & SALU && step->behaviour & DOES_WRITE_EXEC;
     FOR_EACH_BIT (rule, own->cancels)

@@ -156,8 +156,12 @@ void check_lds_reads(Wave *wave, const uint64_t *addresses, uint64_t lanes, unsi
 {
     const struct Races *races = wave->machine->races;
     uint32_t own = races->period << 8 | (wave->index + 1), shared = races->period << 8 | SEVERAL;
+    uint64_t previous = UINT64_MAX;
     FOR_EACH_BIT (lane, lanes) {
         bool is_known = true;
+        if (addresses[lane] == previous)
+            continue;
+        previous = addresses[lane];
         for (uint64_t word = addresses[lane] / 4; 4 * word < addresses[lane] + size; word++)
             is_known &= races->read_keys[word] == own || races->read_keys[word] == shared;
         if (!is_known)

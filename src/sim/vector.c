@@ -235,7 +235,7 @@ static inline void finish_integers(const Plan *plan, Block *values, Block words[
 
 /* ---- Running ---- */
 
-static inline void run_pass(const Wave *wave, const Step *step, unsigned pass, Setting setting, uint32_t *flags,
+static inline void run_pass(const Wave *wave, const Step *step, unsigned pass, const Setting *setting, uint32_t *flags,
                             Block words[2])
 {
     static const Block zeros;
@@ -245,19 +245,19 @@ static inline void run_pass(const Wave *wave, const Step *step, unsigned pass, S
     for (unsigned i = 0; i < plan->source_count; i++) {
         const Source *source = &plan->sources[pass][i];
         sources[i] = plan->is_wide
-                         ? (const void *)fetch_wide(wave, step, source, setting.first_lane, spares[i].wide)
-                         : (const void *)fetch_narrow(wave, step, source, setting.first_lane, spares[i].narrow);
+                         ? (const void *)fetch_wide(wave, step, source, setting->first_lane, spares[i].wide)
+                         : (const void *)fetch_narrow(wave, step, source, setting->first_lane, spares[i].narrow);
     }
-    if (plan->is_wide && setting.active != UINT32_MAX)
+    if (plan->is_wide && setting->active != UINT32_MAX)
         values = zeros;
     plan->kernel(plan->is_wide ? &values : words, flags, sources[0], sources[1], sources[2], setting);
     if (plan->result.kind == NUMBER_FLOAT)
-        finish_floats(wave, step, plan, &values, setting.active, words);
+        finish_floats(wave, step, plan, &values, setting->active, words);
     else if (plan->result.kind != NUMBER_NONE)
         finish_integers(plan, &values, words);
 }
 
-static inline void write_result(Wave *wave, const Plan *plan, Setting setting, Block words[3])
+static inline void write_result(Wave *wave, const Plan *plan, const Setting *setting, Block words[3])
 {
     if (plan->result.bits == 16 && plan->pass_count == 2)
         FOR_EACH_BLOCK_LANE (lane)
@@ -268,12 +268,12 @@ static inline void write_result(Wave *wave, const Plan *plan, Setting setting, B
     if (plan->is_scalar && plan->result_words)
         wave->registers.scalars[plan->destination.reg] = words[0].narrow[0];
     for (unsigned i = 0; i < plan->result_words && !plan->is_scalar; i++)
-        merge_block(row_of(wave, plan->destination.reg + i) + setting.first_lane, words[i].narrow, setting.active,
+        merge_block(row_of(wave, plan->destination.reg + i) + setting->first_lane, words[i].narrow, setting->active,
                     plan->kept);
 }
 
 /* Gives the block's part of the mask that the operation makes. */
-WIDE_VECTORS static uint32_t run_block(Wave *wave, const Step *step, Setting setting, uint32_t mask_in)
+WIDE_VECTORS static uint32_t run_block(Wave *wave, const Step *step, const Setting *setting, uint32_t mask_in)
 {
     const Plan *plan = step->plan;
     Block flags, words[3];
@@ -287,7 +287,7 @@ WIDE_VECTORS static uint32_t run_block(Wave *wave, const Step *step, Setting set
     if (plan->mask_out.kind != OPERAND_NONE)
         FOR_EACH_BLOCK_LANE (lane)
             mask |= -(flags.narrow[lane] & 1) & bit_of_lane(lane);
-    return mask & setting.active;
+    return mask & setting->active;
 }
 
 static void run_blocks(Wave *wave, const Step *step)
@@ -300,7 +300,7 @@ static void run_blocks(Wave *wave, const Step *step)
     for (unsigned first = 0; first < MOST_LANES && exec >> first; first += BLOCK_LANES) {
         setting.first_lane = first;
         setting.active = (uint32_t)(exec >> first);
-        mask |= (uint64_t)run_block(wave, step, setting, (uint32_t)(mask_in >> first)) << first;
+        mask |= (uint64_t)run_block(wave, step, &setting, (uint32_t)(mask_in >> first)) << first;
     }
     if (plan->mask_out.kind != OPERAND_NONE)
         write_scalar(wave, plan->mask_out.reg, plan->mask_out.size, mask);

@@ -25,7 +25,7 @@ typedef struct {
 
 /* `flags` holds a lane mask as 0 or 1 for each lane, on its way in or out. */
 typedef void Kernel(void *restrict results, uint32_t *restrict flags, const void *as, const void *bs, const void *cs,
-                    Setting setting);
+                    const Setting *setting);
 
 typedef enum {
     SATURATES = 1 << 0,      /* an integer result, with or without clamp */
@@ -59,8 +59,9 @@ extern const VectorRow integer_rows[], float_rows[];
  * `flags[lane]`. */
 #define DEFINE_KERNEL(name, Word, Value, Result, FOR_LANES, ...)                                                       \
     static void name(void *restrict results, uint32_t *restrict flags, const void *as, const void *bs, const void *cs, \
-                     Setting setting)                                                                                  \
+                     const Setting *given)                                                                             \
     {                                                                                                                  \
+        Setting setting = *given;                                                                                      \
         unsigned bits = setting.type.bits;                                                                             \
         FOR_LANES (lane) {                                                                                             \
             Word raw_a = ((const Word *)as)[lane], raw_b = ((const Word *)bs)[lane];                                   \

@@ -280,6 +280,8 @@ void check_waits(Wave *wave, const Step *step)
     const Step *translated = waits->youngest[COUNTER_TRANSLATION];
     if (translated && is_translated(wave, step) && translated->meaning->unit != step->meaning->unit)
         retire(waits, COUNTER_TRANSLATION, 0); /* as the hardware does between scalar and vector accesses */
+    if (step->classes & CALL_OR_RETURN)
+        retire(waits, COUNTER_TRANSLATION, 0); /* LLVM's calling convention relies on it */
     FOR_EACH_REGISTER (reg, &step->reads)
         if (waits->is_claimed[reg])
             check_claims(wave, step, reg, false);

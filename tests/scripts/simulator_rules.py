@@ -56,6 +56,7 @@ WAITS = [
     ("gfx1250", "xcnt(0)", f"{LOAD}; <s_wait_xcnt 0|>; v_mov_b32 v1, 0"),
     ("gfx1250", "xcnt(0)", f"{LOAD}; <s_wait_loadcnt 0|>; s_mov_b32 s2, 0"),
     ("gfx1250", "xcnt(0)", f"{SCALAR_LOAD}; s_load_dword s5, s[0:1], 0; s_wait_xcnt <0|1>; s_mov_b32 s2, 0"),
+    ("gfx1250", "xcnt(0)", f"{LOAD}; <s_call_i64 s[4:5], 0|>; v_mov_b32 v1, 0"),
     ("gfx1250", "an atomic too early", f"{LOAD}; <s_wait_xcnt 0|>; global_atomic_add_u32 v1, v5, s[2:3]"),
     ("gfx1250", "bit 25", f"s_setreg_imm32_b32 hwreg(1, 25, 1), <1|0>; {LOAD}"),
     ("gfx1201", "reads scc", "s_barrier_signal_isfirst -1; <s_wait_kmcnt 0|>; s_cselect_b32 s4, 1, 0"),
