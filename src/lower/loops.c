@@ -243,15 +243,22 @@ static Value allocate_for_wave(Builder *builder, Value alloca)
 
 /* ---- Masked accesses ---- */
 
+/* Of an intrinsic: only the lanes that are on take room in memory. */
+static bool is_packed_access(const Node *node)
+{
+    return node->immediate == INTRINSIC_MASKED_EXPANDLOAD || node->immediate == INTRINSIC_MASKED_COMPRESSSTORE;
+}
+
 static bool is_masked_access(const Node *node)
 {
     return node->operation == IR_INTRINSIC &&
-           (node->immediate == INTRINSIC_MASKED_LOAD || node->immediate == INTRINSIC_MASKED_STORE ||
-            node->immediate == INTRINSIC_MASKED_GATHER || node->immediate == INTRINSIC_MASKED_SCATTER);
+           (is_packed_access(node) || node->immediate == INTRINSIC_MASKED_LOAD ||
+            node->immediate == INTRINSIC_MASKED_STORE || node->immediate == INTRINSIC_MASKED_GATHER ||
+            node->immediate == INTRINSIC_MASKED_SCATTER);
 }
 
 /* A load's operands are the address, the mask and what the other lanes get; a store's the value, address and mask.
- * Older IR has the alignment after the address. */
+ * Older IR has the alignment after the address. A packed access moves its address on, for the next lane. */
 static Value access_lane(Builder *builder, Value access, unsigned index)
 {
     Function *function = builder->function;
@@ -268,13 +275,18 @@ static Value access_lane(Builder *builder, Value access, unsigned index)
     if (count > 3)
         alignment = node_at(function, operand(function, access, 1 + !loads))->bits | size;
 
+    Type offset_type = integer_type(index_bits(address_space(address_type)));
+    bool is_packed = is_packed_access(node_at(function, access));
+    if (is_packed) {
+        Value step =
+            build_select(builder, is_on, constant(function, offset_type, size), constant(function, offset_type, 0));
+        set_operand(function, access, !loads, build_binary(builder, IR_POINTER_ADD, address, step));
+    }
     BlockId before = builder->block, taken = add_block(function), after = add_block(function);
     build_branch(builder, is_on, taken, after);
     builder->block = taken;
-    if (address == pointer) {
-        Type offset_type = integer_type(index_bits(address_space(address_type)));
+    if (address == pointer && !is_packed)
         address = build_binary(builder, IR_POINTER_ADD, address, constant(function, offset_type, index * size));
-    }
     NodeHead head = {loads ? IR_LOAD : IR_STORE,
                      0,
                      loads ? type : TYPE_VOID,

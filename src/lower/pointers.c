@@ -8,7 +8,7 @@
 #define FEATURE_GLOBALLY_ADDRESSABLE_SCRATCH GFX125 /* a flat address names the lane too */
 
 /* Where the high halves of the bases are found without those registers. */
-enum { HIDDEN_PRIVATE_BASE = 192, HIDDEN_SHARED_BASE = 196 };
+enum { HIDDEN_PRIVATE_BASE = 192, HIDDEN_SHARED_BASE = 196, QUEUE_SHARED_BASE = 64, QUEUE_PRIVATE_BASE = 68 };
 enum { SCRATCH_APERTURE_BITS = 58, SCRATCH_LANE_END = 57 };
 
 static Value with_offset(Lowering *pass, Value fat_pointer, Value offset)
@@ -57,6 +57,9 @@ static Value aperture(Lowering *pass, AddressSpace space)
 {
     if (target_has(pass->target, FEATURE_APERTURE_REGISTERS))
         return high_half(pass, aperture_register(pass, space));
+    if (pass->function->module->code_object_version < 5)
+        return load_constant(pass, INPUT_QUEUE_POINTER, space == SPACE_LDS ? QUEUE_SHARED_BASE : QUEUE_PRIVATE_BASE,
+                             TYPE_I32);
     return load_constant(pass, INPUT_HIDDEN_ARGUMENT_POINTER,
                          space == SPACE_LDS ? HIDDEN_SHARED_BASE : HIDDEN_PRIVATE_BASE, TYPE_I32);
 }

@@ -141,9 +141,6 @@ static void finish_kernel(const Program *program, CompiledFunction *kernel, Fail
     include_inputs(kernel);
     if (program->code_object_version < 5 && kernel->usage.has_dynamic_stack)
         kernel->usage.stack_bytes = MINIMUM(kernel->usage.stack_bytes, UINT32_MAX / 2) + ASSUMED_DYNAMIC_STACK;
-    if (program->code_object_version < 5 && program->target.system == SYSTEM_HSA &&
-        target_has(kernel->target, UP_TO(GFX8)) && is_given(kernel, INPUT_HIDDEN_ARGUMENT_POINTER))
-        fail(failure, symbol->location, "hidden arguments on %s need code object version 5", kernel->target->name);
     if (kernel->usage.stack_bytes > most_stack_bytes(kernel->target))
         fail(failure, symbol->location, "%.*s needs %u bytes of stack for each lane, and the limit is %u",
              STRING_ARGUMENT(symbol->name), kernel->usage.stack_bytes, most_stack_bytes(kernel->target));

@@ -79,17 +79,21 @@ static void reach_roots(Planner *planner)
         take_address(planner, destructor->function);
 }
 
-/* Old targets find the apertures of flat memory, and the queue for a trap, among the hidden arguments. */
+/* Old targets find the apertures of flat memory among the hidden arguments or in the queue, which a trap needs too. */
 static uint32_t inputs_of_node(const Function *function, const Node *node)
 {
     if (node->operation == IR_INPUT)
         return 1u << node->immediate;
-    bool needs_queue = node->operation == IR_SPACE_CAST || is_intrinsic(node, INTRINSIC_TRAP) ||
-                       is_intrinsic(node, INTRINSIC_AMDGCN_IS_PRIVATE) ||
-                       is_intrinsic(node, INTRINSIC_AMDGCN_IS_SHARED) ||
-                       (is_access(node->operation) && node->operation != IR_LOAD && node->operation != IR_STORE &&
-                        node->access.space == SPACE_FLAT);
-    return needs_queue && target_has(function->target, UP_TO(GFX8)) ? 1u << INPUT_HIDDEN_ARGUMENT_POINTER : 0;
+    if (!target_has(function->target, UP_TO(GFX8)))
+        return 0;
+    if (is_intrinsic(node, INTRINSIC_TRAP) || is_intrinsic(node, INTRINSIC_UBSANTRAP))
+        return 1u << INPUT_QUEUE_POINTER;
+    bool needs_aperture = node->operation == IR_SPACE_CAST || is_intrinsic(node, INTRINSIC_AMDGCN_IS_PRIVATE) ||
+                          is_intrinsic(node, INTRINSIC_AMDGCN_IS_SHARED) ||
+                          (is_access(node->operation) && node->operation != IR_LOAD && node->operation != IR_STORE &&
+                           node->access.space == SPACE_FLAT);
+    Input source = function->module->code_object_version < 5 ? INPUT_QUEUE_POINTER : INPUT_HIDDEN_ARGUMENT_POINTER;
+    return needs_aperture ? 1u << source : 0;
 }
 
 /* Gives the ADDRESS that it calls, or 0. */
