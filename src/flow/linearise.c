@@ -228,7 +228,7 @@ static Instruction *take_comparison(const Lineariser *lineariser, InstructionLis
         return NULL;
     Instruction *comparison = *place;
     for (Instruction **later = place + 1; later < end; later++) {
-        if ((*later)->marks & MARK_LONG || describe((*later)->opcode)->flags & (HAS_EFFECTS | WRITES_EXEC))
+        if ((*later)->marks & MARK_LONG || describe((*later)->opcode)->flags & (HAS_EFFECTS | WRITES_EXEC | EXCHANGES))
             return NULL;
         for (unsigned i = 0; i < (*later)->definition_count; i++)
             if (overlaps((*later)->definitions[i], comparison->sources[0]) ||

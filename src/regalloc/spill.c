@@ -3,7 +3,7 @@
  * evictions; it follows the definition, unless that is in a loop that has been left. */
 #include "regalloc/allocator.h"
 
-enum { BEYOND_LOOP = 1 << 22, FARTHEST = 1 << 30, CONSTANT_DISCOUNT = 8 };
+enum { BEYOND_LOOP = 1 << 22, MOST_LOOPS_LEFT = 4, FARTHEST = 1 << 30, CONSTANT_DISCOUNT = 8 };
 
 /* With no table, counts the uses; with one, lists them. */
 static void note_use(const Allocator *allocator, Operand operand, Position position)
@@ -74,7 +74,7 @@ Position next_use(Allocator *allocator, uint32_t unit)
     const Spiller *spiller = get_spiller(allocator);
     Position next = first_use_from(spiller, unit, allocator->position), penalty = 0;
     BlockId loop = mir_block(allocator->mir, allocator->block)->place.loop;
-    for (; loop && penalty < FARTHEST; loop = mir_block(allocator->mir, loop)->place.outer_loop) {
+    for (; loop && penalty < MOST_LOOPS_LEFT * BEYOND_LOOP; loop = mir_block(allocator->mir, loop)->place.outer_loop) {
         Position start = allocator->blocks[loop].start;
         Position end = allocator->blocks[mir_block(allocator->mir, loop)->place.loop_end].end;
         if (next <= end)

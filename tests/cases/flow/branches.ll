@@ -141,3 +141,30 @@ end:
   store i32 %added, ptr addrspace(1) %at
   ret void
 }
+
+; The registers are swapped for the next round after the comparison, which therefore cannot move to the branch.
+; let:
+;   def chase(a, b):
+;       while True:
+;           c = a + 7
+;           if c >= 100:
+;               return c + b
+;           a, b = b, c
+; run: out(i32, [chase(i, 3 * i) for i in range(64)]), block=64
+define amdgpu_kernel void @comparison_before_a_swap(ptr addrspace(1) %out) {
+entry:
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %thrice = mul i32 %id, 3
+  br label %loop
+loop:
+  %a = phi i32 [ %id, %entry ], [ %b, %loop ]
+  %b = phi i32 [ %thrice, %entry ], [ %c, %loop ]
+  %c = add i32 %a, 7
+  %r = add i32 %c, %b
+  %again = icmp ult i32 %c, 100
+  br i1 %again, label %loop, label %end
+end:
+  %at = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %r, ptr addrspace(1) %at
+  ret void
+}
