@@ -14,7 +14,6 @@ typedef struct {
 typedef struct {
     Instruction *user;
     uint32_t producer;
-
 } Offer;
 
 typedef struct {
@@ -224,7 +223,7 @@ static bool can_be_absorbed(const MirFunction *mir, const Instruction *instructi
     case V_BFE_U32:
     case V_BFE_I32:
     case V_AND_B32: return target_has(mir->target, FEATURE_SDWA) && piece_picked(instruction).select != SELECT_DWORD;
-    default: return is_multiply_add(instruction) && may_contain(mir->source, IR_FPTRUNC);
+    default: return may_contain(mir->source, IR_FPTRUNC) && is_multiply_add(instruction);
     }
 }
 

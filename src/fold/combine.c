@@ -270,7 +270,9 @@ static void reshape_value(Combiner *combiner, Value value, unsigned depth)
 /* The halves of a value are numbered too, so that splitting its users makes no second node for one. */
 static inline bool needs_simplifying(const Function *function, Node *node)
 {
-    return node->operation == IR_EXTRACT || (node->operation != IR_PHI && has_replaced_operand(function, node));
+    if (has_replaced_operand(function, node))
+        return node->operation != IR_PHI;
+    return node->operation == IR_EXTRACT && type_bits(type_of(function, node->few_operands[0])) == 64;
 }
 
 static void reshape_block(Combiner *combiner, BlockId block)

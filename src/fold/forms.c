@@ -145,20 +145,36 @@ void trade_sources(Instruction *form)
 }
 
 /* A short encoding wants a VGPR for source 1. */
-static void propose_best_order(const Target *target, const Instruction *instruction, Choice *best)
+static inline bool is_better_traded(const Target *target, const Instruction *instruction)
 {
     unsigned swapped = describe(instruction->opcode)->swapped;
     bool gains = instruction->sources[0].kind == OPERAND_VGPR && instruction->sources[1].kind != OPERAND_VGPR &&
                  form_of(target, swapped)->properties & FORM_PLAIN;
     bool keeps_order = instruction->encoding > ENCODING_SDWA || instruction->tied == 1 || instruction->tied == 2;
-    if (!swapped || keeps_order || !has_opcode(target, swapped) ||
-        (!gains && has_opcode(target, instruction->opcode))) {
+    return swapped && !keeps_order && has_opcode(target, swapped) &&
+           (gains || !has_opcode(target, instruction->opcode));
+}
+
+static void swap_operation(Instruction *instruction)
+{
+    instruction->opcode = describe(instruction->opcode)->swapped;
+    trade_sources(instruction);
+}
+
+void choose_order(const Target *target, Instruction *instruction)
+{
+    if (is_better_traded(target, instruction))
+        swap_operation(instruction);
+}
+
+static void propose_best_order(const Target *target, const Instruction *instruction, Choice *best)
+{
+    if (!is_better_traded(target, instruction)) {
         propose(target, instruction, best);
         return;
     }
     Instruction form = *instruction;
-    form.opcode = swapped;
-    trade_sources(&form);
+    swap_operation(&form);
     propose(target, &form, best);
 }
 

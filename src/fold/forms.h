@@ -16,6 +16,9 @@ typedef struct {
 
 void choose_form(const Target *target, const Instruction *instruction, Choice *choice);
 
+/* Only trades sources 0 and 1, if that suits a short encoding. */
+void choose_order(const Target *target, Instruction *instruction);
+
 /* Applies the modifiers of constant sources to their bits, and then uses modifiers to make packed ones inline. */
 void normalise_constants(const Target *target, Instruction *instruction);
 

@@ -155,26 +155,27 @@ static void make_proposed_copies(Search *search)
     }
 }
 
-static Obstacle search_and_fold(Copier *copier, Instruction *instruction, Recipe *recipe);
+static Obstacle search_and_fold(Folder *folder, Instruction *instruction, Outline outline);
 
-static Operand append_bit_operation(Copier *copier, Opcode vector, Opcode scalar, Operand source, uint32_t bits,
+static Operand append_bit_operation(Folder *folder, Opcode vector, Opcode scalar, Operand source, uint32_t bits,
                                     bool is_vector)
 {
+    Copier *copier = &folder->copier;
     Operand result = new_register(copier->mir, is_vector ? OPERAND_VGPR : OPERAND_SGPR, 1);
     Instruction *made = NEW_ARRAY(copier->mir->arena, Instruction, 1);
     *made = (Instruction){
         .opcode = is_vector ? vector : scalar, .definition_count = 1, .source_count = 2, .definitions = {result}};
     made->sources[is_vector] = source;
     made->sources[!is_vector] = constant_operand(bits);
-    search_and_fold(copier, made, &(Recipe){0});
+    search_and_fold(folder, made, 0);
     VECTOR_PUSH(copier->mir->arena, &copier->added, made);
     return result;
 }
 
 /* Does a source's modifiers with instructions of their own. */
-static void apply_modifiers(Copier *copier, Instruction *instruction, unsigned index)
+static void apply_modifiers(Folder *folder, Instruction *instruction, unsigned index)
 {
-    MirFunction *mir = copier->mir;
+    MirFunction *mir = folder->copier.mir;
     const Description *description = describe(instruction->opcode);
     OperandType type = description->sources[index].type;
     Operand source = instruction->sources[index];
@@ -186,19 +187,20 @@ static void apply_modifiers(Copier *copier, Instruction *instruction, unsigned i
     bool is_vector = source.kind != OPERAND_SGPR;
     uint32_t sign = is_16_bit_type(type) ? 0x8000 : 0x80000000;
     if (modifiers & MODIFIER_SELECT_HIGH)
-        top = append_bit_operation(copier, V_LSHRREV_B32, S_LSHR_B32, top, 16, is_vector);
+        top = append_bit_operation(folder, V_LSHRREV_B32, S_LSHR_B32, top, 16, is_vector);
     if (modifiers & MODIFIER_NEG && modifiers & MODIFIER_ABS)
-        top = append_bit_operation(copier, V_OR_B32, S_OR_B32, top, sign, is_vector);
+        top = append_bit_operation(folder, V_OR_B32, S_OR_B32, top, sign, is_vector);
     else if (modifiers & MODIFIER_NEG)
-        top = append_bit_operation(copier, V_XOR_B32, S_XOR_B32, top, sign, is_vector);
+        top = append_bit_operation(folder, V_XOR_B32, S_XOR_B32, top, sign, is_vector);
     else if (modifiers & MODIFIER_ABS)
-        top = append_bit_operation(copier, V_AND_B32, S_AND_B32, top, sign - 1, is_vector);
+        top = append_bit_operation(folder, V_AND_B32, S_AND_B32, top, sign - 1, is_vector);
     instruction->sources[index] =
-        source.size == 1 ? top : make_tuple(mir, &copier->added, top.kind, OPERANDS(part_of(mir, source, 0, 1), top));
+        source.size == 1 ? top
+                         : make_tuple(mir, &folder->copier.added, top.kind, OPERANDS(part_of(mir, source, 0, 1), top));
 }
 
 /* First the choice of a half, since fewer instructions take that. False if there was nothing to apply. */
-static bool apply_some_modifiers(Copier *copier, Instruction *instruction)
+static bool apply_some_modifiers(Folder *folder, Instruction *instruction)
 {
     static const unsigned groups[] = {MODIFIER_SELECT_HIGH, MODIFIER_NEG | MODIFIER_ABS};
     for (unsigned group = 0; group < COUNT_OF(groups); group++) {
@@ -208,7 +210,7 @@ static bool apply_some_modifiers(Copier *copier, Instruction *instruction)
             if (!(source->modifiers & groups[group]) || !is_register(*source))
                 continue;
             source->modifiers &= groups[group];
-            apply_modifiers(copier, instruction, i);
+            apply_modifiers(folder, instruction, i);
             bool is_applied = !source->modifiers;
             source->modifiers |= others;
             if (is_applied)
@@ -232,35 +234,6 @@ static void explain_choice(const MirFunction *mir, Opcode original, Obstacle obs
         explain(mir->source, chosen->location, "scalar or literal operand", obstacles[obstacle]);
 }
 
-/* Gives what stood in the way of the operands as they were, and leaves a recipe if one can say what was done. */
-static Obstacle search_and_fold(Copier *copier, Instruction *instruction, Recipe *recipe)
-{
-    const MirFunction *mir = copier->mir;
-    Search search;
-    search.copier = copier;
-    search.original = instruction;
-    Obstacle obstacle;
-    unsigned rounds = 0;
-    do {
-        choose_form(mir->target, instruction, &search.best);
-        obstacle = search.best.legality.obstacle;
-        search.placing = *instruction;
-        if (search.best.cost == ILLEGAL_COST)
-            place_sources(&search, 0, 0);
-        rounds++;
-    } while (search.best.cost == ILLEGAL_COST && apply_some_modifiers(copier, instruction));
-    if (search.best.cost == ILLEGAL_COST)
-        fail(mir->arena->failure, instruction->location, "%s has no %s%s", mir->target->name,
-             opcode_mnemonic(mir->target, instruction->opcode),
-             obstacle == OBSTACLE_NO_SUCH_INSTRUCTION ? "" : " with such operands");
-    pin_lane_masks(mir->target, &search.best);
-    for (unsigned trades = 0; trades < 2 && rounds == 1 && !recipe->bits; trades++)
-        *recipe = recipe_for(instruction, &search.best.instruction, trades);
-    make_proposed_copies(&search);
-    *instruction = search.best.instruction;
-    return obstacle;
-}
-
 /* Two bits for each source, and a last that is always set. */
 static Outline copies_at_hand(Copier *copier, const Instruction *instruction)
 {
@@ -271,6 +244,51 @@ static Outline copies_at_hand(Copier *copier, const Instruction *instruction)
             if (may_copy(target, instruction, i, kind) && has_copy(copier, request_for(target, instruction, i, kind)))
                 bits |= 1u << (2 * i + kind);
     return bits;
+}
+
+/* An outline that needs copies has a further recipe for each set of copies that are at hand. */
+static void remember_recipe(Folder *folder, Outline outline, const Search *search, Obstacle obstacle)
+{
+    Arena *scratch = folder->copier.mir->scratch;
+    Recipe recipe = recipe_for(search->original, &search->best.instruction, false);
+    if (!recipe.bits)
+        recipe = recipe_for(search->original, &search->best.instruction, true);
+    recipe.obstacle = recipe.bits ? obstacle : 0;
+    *integer_map_slot(scratch, &folder->recipes, outline) = recipe.bits;
+    if (recipe.copies)
+        *integer_map_slot(scratch, &folder->recipes, outline | copies_at_hand(&folder->copier, search->original)) =
+            recipe.bits;
+}
+
+/* Gives what stood in the way of the operands as they were. Leaves a recipe under the outline, unless that is 0. */
+static Obstacle search_and_fold(Folder *folder, Instruction *instruction, Outline outline)
+{
+    Copier *copier = &folder->copier;
+    const MirFunction *mir = copier->mir;
+    Search search;
+    search.copier = copier;
+    search.original = instruction;
+    Obstacle obstacle;
+    unsigned rounds = 0;
+    do {
+        choose_form(mir->target, instruction, &search.best);
+        obstacle = search.best.legality.obstacle;
+        if (search.best.cost == ILLEGAL_COST) {
+            search.placing = *instruction;
+            place_sources(&search, 0, 0);
+        }
+        rounds++;
+    } while (search.best.cost == ILLEGAL_COST && apply_some_modifiers(folder, instruction));
+    if (search.best.cost == ILLEGAL_COST)
+        fail(mir->arena->failure, instruction->location, "%s has no %s%s", mir->target->name,
+             opcode_mnemonic(mir->target, instruction->opcode),
+             obstacle == OBSTACLE_NO_SUCH_INSTRUCTION ? "" : " with such operands");
+    pin_lane_masks(mir->target, &search.best);
+    if (outline && rounds == 1)
+        remember_recipe(folder, outline, &search, obstacle);
+    make_proposed_copies(&search);
+    *instruction = search.best.instruction;
+    return obstacle;
 }
 
 static void make_copies(Copier *copier, Instruction *instruction, Recipe recipe)
@@ -284,26 +302,17 @@ static void make_copies(Copier *copier, Instruction *instruction, Recipe recipe)
     }
 }
 
-/* An outline that needs copies has a further recipe for each set of copies that are at hand. */
 static Obstacle fold_by_outline(Folder *folder, Instruction *instruction, Outline outline)
 {
-    Copier *copier = &folder->copier;
-    Recipe recipe = {integer_map_get(&folder->recipes, outline)};
+    Recipe recipe = {outline ? integer_map_get(&folder->recipes, outline) : 0};
     if (recipe.copies)
-        recipe.bits = integer_map_get(&folder->recipes, outline | copies_at_hand(copier, instruction));
-    if (recipe.bits) {
-        if (recipe.copies)
-            make_copies(copier, instruction, recipe);
-        follow_recipe(recipe, instruction);
-        return recipe.obstacle;
-    }
-    Outline at_hand = copies_at_hand(copier, instruction);
-    Obstacle obstacle = search_and_fold(copier, instruction, &recipe);
-    recipe.obstacle = recipe.bits ? obstacle : 0;
-    *integer_map_slot(copier->mir->scratch, &folder->recipes, outline) = recipe.bits;
+        recipe.bits = integer_map_get(&folder->recipes, outline | copies_at_hand(&folder->copier, instruction));
+    if (!recipe.bits)
+        return search_and_fold(folder, instruction, outline);
     if (recipe.copies)
-        *integer_map_slot(copier->mir->scratch, &folder->recipes, outline | at_hand) = recipe.bits;
-    return obstacle;
+        make_copies(&folder->copier, instruction, recipe);
+    follow_recipe(recipe, instruction);
+    return recipe.obstacle;
 }
 
 static void fold_instruction(Folder *folder, Instruction *instruction)
@@ -311,25 +320,39 @@ static void fold_instruction(Folder *folder, Instruction *instruction)
     const MirFunction *mir = folder->copier.mir;
     Opcode original = instruction->opcode;
     normalise_constants(mir->target, instruction);
-    Outline outline = outline_of(mir->target, instruction);
-    Obstacle obstacle = outline ? fold_by_outline(folder, instruction, outline)
-                                : search_and_fold(&folder->copier, instruction, &(Recipe){0});
+    Obstacle obstacle = fold_by_outline(folder, instruction, outline_of(mir->target, instruction));
     if (UNLIKELY(mir->source->explanation))
         explain_choice(mir, original, obstacle, instruction);
     if (is_vector_arithmetic(describe(original)))
         note_literal(folder->copier.mir, &folder->literal_users, instruction);
 }
 
-/* Most instructions have only registers of their own unit, and need no thought. */
-static bool is_plainly_legal(const Target *target, const Instruction *instruction, const Description *description)
+static inline bool is_small_constant(Operand source)
 {
-    OperandKind kind = is_vector_arithmetic(description) ? OPERAND_VGPR : OPERAND_SGPR;
+    return source.kind == OPERAND_CONSTANT && source.value <= 64 && !source.modifiers;
+}
+
+/* Most instructions need no search: they have only registers of their own unit, or leave only an order to choose. */
+static bool fold_plainly(const Target *target, Instruction *instruction, const Description *description)
+{
+    OperandKind own = is_vector_arithmetic(description) ? OPERAND_VGPR : OPERAND_SGPR;
+    unsigned scalars = 0, modifiers = 0;
     for (unsigned i = 0; i < instruction->source_count; i++) {
         Operand source = instruction->sources[i];
-        if (source.kind != kind || source.modifiers || !accepts(&description->sources[i], kind))
+        if (!accepts(&description->sources[i], source.kind) ||
+            (source.kind != own && source.kind != OPERAND_SGPR && !is_small_constant(source)))
             return false;
+        scalars += source.kind != own;
+        modifiers |= source.modifiers;
     }
-    return instruction->encoding <= ENCODING_LONG && has_opcode(target, instruction->opcode);
+    if (instruction->encoding > ENCODING_LONG || !has_opcode(target, instruction->opcode))
+        return false;
+    if (!modifiers && (!scalars || own == OPERAND_SGPR))
+        return true;
+    if (scalars > 1 || !(description->flags & IS_ORDINARY))
+        return false;
+    choose_order(target, instruction);
+    return legal_encodings(target, instruction).encodings & 1 << ENCODING_LONG;
 }
 
 /* An address or data that is a scalar or a constant where only a VGPR will do, and the reverse. A constant that may be
@@ -368,7 +391,7 @@ static void fold_block(Folder *folder, BlockId id)
         if (description->format >= FORMAT_SMEM && !is_vector_arithmetic(description))
             fold_memory_operands(copier, instruction, description);
         else if (description->format != FORMAT_PSEUDO && !(instruction->marks & MARK_FIXED) &&
-                 !is_plainly_legal(mir->target, instruction, description))
+                 !fold_plainly(mir->target, instruction, description))
             fold_instruction(folder, instruction);
         /* The list is written anew only from the first copy on. */
         if (added->count && !output.items) {

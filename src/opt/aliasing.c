@@ -164,8 +164,7 @@ static ClassSet *find_earlier_writes(Function *function, ClassSet *written)
         written[place->loop == block ? place->outer_loop : place->loop] |= written[block];
     }
     ClassSet *earlier = NEW_ARRAY(function->scratch, ClassSet, function->blocks.count);
-    FOR_EACH_BLOCK(block, function)
-    {
+    FOR_EACH_BLOCK (block, function) {
         earlier[block] = block_at(function, block)->place.loop == block ? written[block] : 0;
         FOR_EACH (predecessor, &block_at(function, block)->predecessors)
             if (*predecessor < block)
@@ -182,8 +181,8 @@ void classify_accesses(Function *function)
     aliasing.classes = NEW_ZEROS(function->scratch, uint16_t, function->nodes.count);
     ClassSet *written = NEW_ZEROS(function->scratch, ClassSet, function->blocks.count);
     IndexVector events = {0};
-    FOR_EACH_BLOCK(block, function)
-    written[block] = classify_block(&aliasing, block, &events);
+    FOR_EACH_BLOCK (block, function)
+        written[block] = classify_block(&aliasing, block, &events);
     ClassSet *earlier = find_earlier_writes(function, written), ever_written = written[0];
     FOR_EACH (event, &events) {
         Node *node = node_at(function, *event);

@@ -119,18 +119,17 @@ static void copy_blocks(Inlining *inlining)
     FOR_EACH (node, &callee->nodes)
         most_operands = MAXIMUM(most_operands, node->block ? (uint32_t)node->operand_count : 0);
     const Value *no_operands = NEW_ZEROS(caller->scratch, Value, most_operands);
-    FOR_EACH_BLOCK(block, callee)
-    {
+    FOR_EACH_BLOCK (block, callee) {
         BlockId copy = add_block(caller);
         copy_edges(inlining, &block_at(caller, copy)->predecessors, &block_at(callee, block)->predecessors);
         copy_edges(inlining, &block_at(caller, copy)->successors, &block_at(callee, block)->successors);
         FOR_EACH_VALUE (value, callee, block)
             inlining->copies[value] = copy_node(inlining, value, no_operands);
     }
-    FOR_EACH_BLOCK(block, callee)
-    FOR_EACH_VALUE (value, callee, block)
-        for (uint32_t i = 0; i < node_at(callee, value)->operand_count; i++)
-            set_operand(caller, inlining->copies[value], i, copy_of(inlining, operand(callee, value, i)));
+    FOR_EACH_BLOCK (block, callee)
+        FOR_EACH_VALUE (value, callee, block)
+            for (uint32_t i = 0; i < node_at(callee, value)->operand_count; i++)
+                set_operand(caller, inlining->copies[value], i, copy_of(inlining, operand(callee, value, i)));
 }
 
 /* The copied returns become jumps to the call's block, which starts with the call. */
@@ -139,8 +138,7 @@ static void return_to_call(Inlining *inlining)
     Function *caller = inlining->caller;
     BlockId continuation = node_at(caller, inlining->call)->block;
     IndexVector returns = {0};
-    FOR_EACH_BLOCK(block, inlining->callee)
-    {
+    FOR_EACH_BLOCK (block, inlining->callee) {
         Value last = block_at(caller, block + inlining->block_offset)->last;
         if (operation_of(caller, last) != IR_RETURN)
             continue;

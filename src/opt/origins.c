@@ -75,8 +75,7 @@ uint32_t *find_origins(Function *function, OriginNamer *name_origin, void *conte
             origins[value] = name_origin(function, value, context);
     }
     IndexVector derived = {0};
-    FOR_EACH_BLOCK(block, function)
-    {
+    FOR_EACH_BLOCK (block, function) {
         FOR_EACH_VALUE (value, function, block) {
             if (!is_scalar_pointer(type_of(function, value)))
                 continue;

@@ -79,7 +79,7 @@ static bool reduce_product(Reducer *reducer, Value value, Value product, Value a
 }
 
 /* A product that only a sum uses is one instruction with it, and so is reduced with it. */
-static void reduce_value(Reducer *reducer, Value value)
+static inline void reduce_value(Reducer *reducer, Value value)
 {
     Function *function = reducer->function;
     const Node *node = node_at(function, value);

@@ -153,8 +153,7 @@ void infer_address_spaces(Function *function)
     Inference inference = {.function = function, .spaces = find_origins(function, name_space, NULL)};
     inference.known_count = function->nodes.count;
     inference.twins = NEW_ZEROS(function->scratch, Value, inference.known_count);
-    FOR_EACH_BLOCK(block, function)
-    {
+    FOR_EACH_BLOCK (block, function) {
         FOR_EACH_VALUE (value, function, block) {
             if (space_of(&inference, value) != SPACE_FLAT)
                 inference.twins[value] = make_twin(&inference, value, space_of(&inference, value));

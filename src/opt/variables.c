@@ -45,8 +45,8 @@ Variables *variables_create(Function *function, const Type *types, uint32_t coun
         .phis = NEW_ZEROS(function->scratch, Bindings, function->blocks.count),
         .tree_order = NEW_ZEROS(function->scratch, BlockId, function->blocks.count),
     };
-    FOR_EACH_BLOCK(block, function)
-    variables->tree_order[block_at(function, block)->place.tree_entry] = block;
+    FOR_EACH_BLOCK (block, function)
+        variables->tree_order[block_at(function, block)->place.tree_entry] = block;
     return variables;
 }
 
@@ -69,8 +69,7 @@ void note_write(Variables *variables, uint32_t variable, BlockId block)
 static IndexVector *find_frontiers(Function *function)
 {
     IndexVector *frontiers = NEW_ZEROS(function->scratch, IndexVector, function->blocks.count);
-    FOR_EACH_BLOCK(join, function)
-    {
+    FOR_EACH_BLOCK (join, function) {
         const Block *block = block_at(function, join);
         FOR_EACH (predecessor, &block->predecessors) {
             BlockId runner = *predecessor;

@@ -150,7 +150,8 @@ static inline bool only_moves_bits(unsigned operation)
 
 /* The operands are resolved, and may be reordered. `existing` is the node if it has been built, and then the caller
  * replaces it if the result is another. */
-static inline Value simplify(Simplifier *simplifier, NodeHead head, Value *operands, uint32_t count, Value existing)
+static inline __attribute__((always_inline)) Value simplify(Simplifier *simplifier, NodeHead head, Value *operands,
+                                                            uint32_t count, Value existing)
 {
     Function *function = simplifier->builder.function;
     SimplifierState *state = simplifier->state;
@@ -216,7 +217,8 @@ static inline bool is_pure(NodeHead head, uint32_t count)
     return count && operation_properties[head.operation] & PURE;
 }
 
-static Value simplify_copy(Simplifier *simplifier, NodeHead head, const Value *operands, uint32_t count, Value existing)
+static inline __attribute__((always_inline)) Value simplify_copy(Simplifier *simplifier, NodeHead head,
+                                                                 const Value *operands, uint32_t count, Value existing)
 {
     Function *function = simplifier->builder.function;
     Value few[FEW_OPERANDS] = {resolve(function, operands[0]), resolve(function, value_or_none(operands, count, 1)),
