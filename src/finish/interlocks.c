@@ -146,7 +146,7 @@ static void separate_across_branch(Interlocks *interlocks, const Step *step, Sep
 {
     Format format = step->description->format;
     uint64_t open = interlocks->open;
-    if (format >= FORMAT_LDS && format != FORMAT_FLAT) {
+    if (format >= FORMAT_LDS) {
         bool is_lds = format == FORMAT_LDS;
         if (open & (is_lds ? OPEN_BRANCH_AFTER_VMEM : OPEN_BRANCH_AFTER_LDS))
             fill(separation, S_WAITCNT_VSCNT, 1);

@@ -275,27 +275,22 @@ static void print_relatives(const Row *row)
     }
 }
 
-/* How many operands the list has, if each is a lane mask, or 32 or 64 bits that VGPRs can hold; else 0. */
-static unsigned count_ordinary_operands(const char *list)
+/* Whether each operand in the list is 32 bits that a VGPR can hold. */
+static bool are_vector_words(const char *list)
 {
-    static const char ordinary[] = ",b32,f32,b64,f64,v:b32,v:f32,v:f64,mask,";
-    for (unsigned count = 1;; count++) {
-        char operand[32];
-        int length = (int)strcspn(list, ",");
-        snprintf(operand, sizeof operand, ",%.*s,", length, list);
-        if (!strstr(ordinary, operand))
-            return 0;
-        if (!list[length])
-            return count;
-        list += length + 1;
+    for (;; list += strlen("b32,")) {
+        list += strncmp(list, "v:", 2) == 0 ? 2 : 0;
+        if (strncmp(list, "b32", 3) != 0 && strncmp(list, "f32", 3) != 0)
+            return false;
+        if (list[3] != ',')
+            return !list[3];
     }
 }
 
 static bool is_ordinary(const Row *row)
 {
-    unsigned sources = count_ordinary_operands(row->words[SOURCES]);
-    return equal(row->format, "valu") && !find_common(row, "reads_m0") && !find_common(row, "writes_exec") &&
-           count_ordinary_operands(row->words[DEFINITIONS]) && sources >= 1 && sources <= 3;
+    return equal(row->format, "valu") && !find_common(row, "reads_m0") && !strchr(row->words[DEFINITIONS], ',') &&
+           are_vector_words(row->words[DEFINITIONS]) && are_vector_words(row->words[SOURCES]);
 }
 
 static void print_description(const Row *row)

@@ -51,6 +51,11 @@ static inline bool may_share_registers(Operand a, Operand b)
     return a.kind == b.kind && (a.reg == b.reg || !is_assigned(a) || !is_assigned(b));
 }
 
+static inline bool is_one_vgpr(Operand operand)
+{
+    return operand.kind == OPERAND_VGPR && operand.size == 1;
+}
+
 static bool may_be_vcc(Operand operand)
 {
     return !is_assigned(operand) || operand.reg == REGISTER_VCC;
@@ -125,7 +130,7 @@ static inline Obstacle measure_source(Measures *measures, unsigned index)
     if (!(description->accepts >> source.kind & 1))
         return OBSTACLE_OPERAND_KIND;
     measures->modifiers |= source.modifiers;
-    if (source.kind == OPERAND_VGPR && source.size == 1 && description->size == 1)
+    if (is_one_vgpr(source) && description->size == 1)
         return OBSTACLE_NONE;
     if (source.kind == OPERAND_SGPR && source.reg != REGISTER_NULL)
         measures->scalars += !measures->scalars || is_new_scalar(measures->instruction, index);
@@ -625,64 +630,40 @@ static __attribute__((noinline)) Legality judge(const Target *target, const Inst
     return description->format < FORMAT_SMEM ? judge_scalar(&measures) : judge_memory(&measures);
 }
 
-/* Whether the operand is a register that check_register would plainly accept. Its size is at most 2. */
-static inline bool is_ordinary_register(const Target *target, const OperandDescription *place, Operand operand)
+/* The one source that is no VGPR may be an SGPR or any constant. */
+static inline bool is_ordinary_scalar(Operand operand)
 {
-    return place->accepts >> operand.kind & 1 && operand.size == (place->size ? place->size : mask_size(target)) &&
-           (!(operand.reg & (operand.size - 1)) || !is_assigned(operand));
+    return (operand.kind == OPERAND_SGPR && operand.size == 1) || operand.kind == OPERAND_CONSTANT;
 }
 
-/* The encodings that a source which is no VGPR leaves, and what it puts on the constant bus. */
-static inline EncodingSet ordinary_scalar_encodings(const Target *target, const Instruction *instruction,
-                                                    unsigned index, unsigned *scalars)
-{
-    const OperandDescription *place = &describe(instruction->opcode)->sources[index];
-    Operand source = instruction->sources[index];
-    bool needs_long = place->type == HOLDS_MASK ? !may_be_vcc(source) : index == 1;
-    EncodingSet encodings = FORM_LONG | (needs_long ? 0 : FORM_PLAIN);
-    if (source.kind == OPERAND_SGPR) {
-        ++*scalars;
-        return is_ordinary_register(target, place, source) ? encodings : 0;
-    }
-    if (source.kind != OPERAND_CONSTANT || !(place->accepts & 1 << OPERAND_SYMBOL))
-        return 0;
-    if (constant_code(target, instruction, index).code < CODE_WIDE_LITERAL)
-        return encodings;
-    ++*scalars;
-    return place->size > 1 ? 0 : target_has(target, FEATURE_VOP3_LITERAL) ? encodings : encodings & FORM_PLAIN;
-}
-
-/* The short way for most instructions: what `judge` would allow, or 0 if anything is out of the ordinary. */
+/* The short way: what `judge` would allow, or 0 if anything is out of the ordinary. */
 static inline EncodingSet ordinary_encodings(const Target *target, const Instruction *instruction)
 {
     const Description *description = describe(instruction->opcode);
     const Form *form = form_of(target, instruction->opcode);
+    Operand result = instruction->definitions[0];
     if (!(description->flags & IS_ORDINARY) || form->properties & (FORM_TRUE16_ONLY | FORM_OPTIONAL) || form->halves ||
         instruction->encoding > ENCODING_LONG || instruction->clamp || instruction->output_modifier ||
         instruction->control.bits || instruction->source_count < description->source_count ||
-        instruction->definition_count < description->definition_count)
+        !instruction->definition_count || !is_one_vgpr(result) || result.modifiers)
         return 0;
     EncodingSet encodings = form->properties & (FORM_PLAIN | FORM_LONG);
     unsigned scalars = 0;
-    for (unsigned i = 0; i < description->definition_count; i++) {
-        Operand result = instruction->definitions[i];
-        if (result.modifiers || !is_ordinary_register(target, &description->definitions[i], result))
-            return 0;
-        if (result.kind == OPERAND_SGPR && !may_be_vcc(result))
-            encodings &= FORM_LONG;
-    }
     for (unsigned i = 0; i < description->source_count; i++) {
         Operand source = instruction->sources[i];
         if (source.modifiers)
             encodings &= source.modifiers & ~description->sources[i].modifiers ? 0 : FORM_LONG;
-        if (source.kind != OPERAND_VGPR)
-            encodings &= ordinary_scalar_encodings(target, instruction, i, &scalars);
-        else if (!is_ordinary_register(target, &description->sources[i], source))
+        if (is_one_vgpr(source))
+            continue;
+        if (scalars++ || !is_ordinary_scalar(source) || !(description->sources[i].accepts & 1 << OPERAND_SYMBOL))
             return 0;
+        if (i == 1)
+            encodings &= FORM_LONG;
+        if (is_constant(source) && !target_has(target, FEATURE_VOP3_LITERAL) &&
+            constant_code(target, instruction, i).code == CODE_LITERAL)
+            encodings &= FORM_PLAIN;
     }
-    bool is_tied_apart =
-        description->flags & ACCUMULATES && !may_share_registers(instruction->definitions[0], instruction->sources[2]);
-    return scalars > 1 || is_tied_apart ? 0 : encodings;
+    return description->flags & ACCUMULATES && !may_share_registers(result, instruction->sources[2]) ? 0 : encodings;
 }
 
 Legality legal_encodings(const Target *target, const Instruction *instruction)

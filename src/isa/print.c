@@ -228,31 +228,37 @@ static void print_number_option(Printer *printer, const char *name, int64_t valu
 
 /* Scalar instructions. */
 
-static bool has_only_named_parts(const Target *target, ImmediateKind kind, unsigned immediate)
+static bool try_printing_part(Printer *printer, const ImmediatePart *part, unsigned value)
 {
-    unsigned rest = immediate;
-    for (const ImmediatePart *part = NULL; (part = next_part(target, kind, part));)
-        if (!part->values || word_at(part->values, 1 + part_value(part, immediate)).length)
-            rest = with_part(part, rest, 0);
-    return !rest && immediate != idle_immediate(target, kind);
+    String name = part->values ? word_at(part->values, 1 + value) : (String){0};
+    buffer_text(printer->text, part->name);
+    PRINT(printer, "(");
+    if (part->values)
+        buffer_string(printer->text, name);
+    else
+        buffer_decimal(printer->text, value);
+    PRINT(printer, ")");
+    return !part->values || name.length;
 }
 
-static void print_parts(Printer *printer, ImmediateKind kind, unsigned immediate)
+/* Prints nothing, and says so, unless the immediate is made of parts that have names. */
+static bool try_printing_parts(Printer *printer, ImmediateKind kind, unsigned immediate)
 {
-    unsigned idle = idle_immediate(printer->target, kind), printed = 0;
+    unsigned idle = idle_immediate(printer->target, kind), rest = immediate;
+    uint32_t start = printer->text->count;
     for (const ImmediatePart *part = NULL; (part = next_part(printer->target, kind, part));) {
-        if (part_value(part, immediate) == part_value(part, idle))
-            continue;
-        if (printed++)
-            buffer_text(printer->text, part->values ? " | " : " ");
-        buffer_text(printer->text, part->name);
-        PRINT(printer, "(");
-        if (part->values)
-            print_name(printer, part->values, part_value(part, immediate));
-        else
-            buffer_decimal(printer->text, part_value(part, immediate));
-        PRINT(printer, ")");
+        unsigned value = part_value(part, immediate);
+        if (value != part_value(part, idle)) {
+            if (printer->text->count != start)
+                buffer_text(printer->text, part->values ? " | " : " ");
+            if (!try_printing_part(printer, part, value))
+                break;
+        }
+        rest = with_part(part, rest, 0);
     }
+    if (rest)
+        printer->text->count = start;
+    return printer->text->count != start;
 }
 
 static void print_immediate(Printer *printer)
@@ -261,12 +267,12 @@ static void print_immediate(Printer *printer)
     unsigned immediate = (uint16_t)printer->instruction->offset;
     bool has_parts = kind == IMMEDIATE_COUNTERS || kind == IMMEDIATE_DEPENDENCIES || kind == IMMEDIATE_DELAY;
     start_operand(printer);
+    if (has_parts && try_printing_parts(printer, kind, immediate))
+        return;
     if (kind == IMMEDIATE_BRANCH && printer->symbol.length)
         buffer_string(printer->text, printer->symbol);
     else if (kind == IMMEDIATE_HARDWARE_REGISTER)
         buffer_format(printer->text, "hwreg(%u, %u, %u)", immediate & 63, immediate >> 6 & 31, (immediate >> 11) + 1);
-    else if (has_parts && has_only_named_parts(printer->target, kind, immediate))
-        print_parts(printer, kind, immediate);
     else if (kind == IMMEDIATE_BRANCH || immediate <= 64)
         buffer_decimal(printer->text, printer->instruction->offset);
     else

@@ -125,25 +125,32 @@ const char export_targets[] =
 #define DELAYS " NO_DEP VALU_DEP_1 VALU_DEP_2 VALU_DEP_3 VALU_DEP_4 TRANS32_DEP_1 TRANS32_DEP_2 TRANS32_DEP_3" \
                " FMA_ACCUM_CYCLE_1 SALU_CYCLE_1 SALU_CYCLE_2 SALU_CYCLE_3"
 
-static const ImmediatePart parts[] = {
-    {"vmcnt",           IMMEDIATE_COUNTERS,     UP_TO(GFX8),              0,  4, 0,  0, NULL},
-    {"vmcnt",           IMMEDIATE_COUNTERS,     FAMILIES(GFX900, GFX103), 0,  4, 14, 2, NULL},
-    {"vmcnt",           IMMEDIATE_COUNTERS,     FROM(GFX110),             10, 6, 0,  0, NULL},
-    {"expcnt",          IMMEDIATE_COUNTERS,     UP_TO(GFX103),            4,  3, 0,  0, NULL},
-    {"expcnt",          IMMEDIATE_COUNTERS,     FROM(GFX110),             0,  3, 0,  0, NULL},
-    {"lgkmcnt",         IMMEDIATE_COUNTERS,     UP_TO(GFX950),            8,  4, 0,  0, NULL},
-    {"lgkmcnt",         IMMEDIATE_COUNTERS,     GFX101 | GFX103,          8,  6, 0,  0, NULL},
-    {"lgkmcnt",         IMMEDIATE_COUNTERS,     FROM(GFX110),             4,  6, 0,  0, NULL},
-    {"depctr_hold_cnt", IMMEDIATE_DEPENDENCIES, FROM(GFX103),             7,  1, 0,  0, NULL},
-    {"depctr_sa_sdst",  IMMEDIATE_DEPENDENCIES, ALL,                      0,  1, 0,  0, NULL},
-    {"depctr_va_vdst",  IMMEDIATE_DEPENDENCIES, ALL,                      12, 4, 0,  0, NULL},
-    {"depctr_va_sdst",  IMMEDIATE_DEPENDENCIES, ALL,                      9,  3, 0,  0, NULL},
-    {"depctr_va_ssrc",  IMMEDIATE_DEPENDENCIES, ALL,                      8,  1, 0,  0, NULL},
-    {"depctr_va_vcc",   IMMEDIATE_DEPENDENCIES, ALL,                      1,  1, 0,  0, NULL},
-    {"depctr_vm_vsrc",  IMMEDIATE_DEPENDENCIES, ALL,                      2,  3, 0,  0, NULL},
-    {"instid0",         IMMEDIATE_DELAY,        ALL,                      0,  4, 0,  0, DELAYS},
-    {"instskip",        IMMEDIATE_DELAY,        ALL,                      4,  3, 0,  0, " SAME NEXT SKIP_1 SKIP_2 SKIP_3 SKIP_4"},
-    {"instid1",         IMMEDIATE_DELAY,        ALL,                      7,  4, 0,  0, DELAYS},
+/* By kind from IMMEDIATE_COUNTERS on, each up to a row with no name. */
+static const ImmediatePart parts[][9] = {
+    {
+        {"vmcnt",           UP_TO(GFX8),              0,  4, 0,  0, NULL},
+        {"vmcnt",           FAMILIES(GFX900, GFX103), 0,  4, 14, 2, NULL},
+        {"vmcnt",           FROM(GFX110),             10, 6, 0,  0, NULL},
+        {"expcnt",          UP_TO(GFX103),            4,  3, 0,  0, NULL},
+        {"expcnt",          FROM(GFX110),             0,  3, 0,  0, NULL},
+        {"lgkmcnt",         UP_TO(GFX950),            8,  4, 0,  0, NULL},
+        {"lgkmcnt",         GFX101 | GFX103,          8,  6, 0,  0, NULL},
+        {"lgkmcnt",         FROM(GFX110),             4,  6, 0,  0, NULL},
+    },
+    {
+        {"depctr_hold_cnt", FROM(GFX103),             7,  1, 0,  0, NULL},
+        {"depctr_sa_sdst",  ALL,                      0,  1, 0,  0, NULL},
+        {"depctr_va_vdst",  ALL,                      12, 4, 0,  0, NULL},
+        {"depctr_va_sdst",  ALL,                      9,  3, 0,  0, NULL},
+        {"depctr_va_ssrc",  ALL,                      8,  1, 0,  0, NULL},
+        {"depctr_va_vcc",   ALL,                      1,  1, 0,  0, NULL},
+        {"depctr_vm_vsrc",  ALL,                      2,  3, 0,  0, NULL},
+    },
+    {
+        {"instid0",         ALL,                      0,  4, 0,  0, DELAYS},
+        {"instskip",        ALL,                      4,  3, 0,  0, " SAME NEXT SKIP_1 SKIP_2 SKIP_3 SKIP_4"},
+        {"instid1",         ALL,                      7,  4, 0,  0, DELAYS},
+    },
 };
 // clang-format on
 
@@ -172,10 +179,8 @@ const char *temporal_hints(const Description *description, unsigned scope)
 
 const ImmediatePart *next_part(const Target *target, ImmediateKind kind, const ImmediatePart *previous)
 {
-    /* The table is in the order of the kinds. */
-    for (const ImmediatePart *part = previous ? previous + 1 : parts;
-         part < parts + COUNT_OF(parts) && part->kind <= kind; part++)
-        if (part->kind == kind && target_has(target, part->families))
+    for (const ImmediatePart *part = previous ? previous + 1 : parts[kind - IMMEDIATE_COUNTERS]; *part->name; part++)
+        if (target_has(target, part->families))
             return part;
     return NULL;
 }

@@ -70,7 +70,6 @@ extern const DppControl dpp_controls[]; /* up to one without a name */
 /* A named part of the 16-bit immediate of a wait or a delay, written "name(value)". */
 typedef struct {
     char name[16];
-    uint8_t kind;
     uint16_t families;
     uint8_t position, width, high_position, high_width;
     const char *values;

@@ -80,8 +80,8 @@ typedef enum {
     GATHERS = 1 << 23,         /* an image instruction that gives four values whatever its mask */
     SIGN_EXTENDS_LITERAL = 1 << 24, /* others zero-extend 32 bits to a 64-bit integer */
     NEEDS_GDS = 1 << 25,            /* control.memory.gds is implied; a ds_gws value is source 0 */
-    IS_ORDINARY = 1 << 26,          /* vector arithmetic on whole VGPRs and lane masks, with no rule of its own */
-    HAS_FIXED_LITERAL = 1 << 27,    /* a source is always a literal, like v_fmamk's K */
+    IS_ORDINARY = 1 << 26, /* VOP1, VOP2 or VOP3, with one result and only whole words, each of which can be a VGPR */
+    HAS_FIXED_LITERAL = 1 << 27, /* a source is always a literal, like v_fmamk's K */
 } InstructionFlag;
 
 /* What `offset` means to a scalar instruction. */
