@@ -4,7 +4,6 @@
  * narrower types. Where the language allows several results, each is computed, and only what they share is known. */
 #include "differential.h"
 #include <math.h>
-#include <stdlib.h>
 
 static const Element unknown = {0, UNKNOWN};
 
@@ -165,16 +164,11 @@ static Element product(const Step *step, double a, double b)
     return contractible_result(step, a * b, fabs(a * b) < 0x1p-900 ? 1 : fma(a, b, -(a * b)));
 }
 
-static bool is_extreme(double value)
-{
-    return isnormal(value) && abs(ilogb(value)) > 900;
-}
-
-/* If doubles are flushed, the hardware's sequence loses its last correction near the ends of the range. */
+/* The sequence for doubles, which llc uses too, may be off in the last bit if the divisor's fraction is all ones. */
 static Element quotient(const Step *step, double a, double b)
 {
-    bool may_be_off = step->head.type == TYPE_F64 && may_flush(step, TYPE_F64) &&
-                      (is_extreme(a) || is_extreme(b) || is_extreme(a / b));
+    bool may_be_off =
+        step->head.type == TYPE_F64 && !(~BIT_CAST(uint64_t, double, b) & low_mask(fraction_bits(TYPE_F64)));
     return may_be_off ? unknown : arithmetic_result(step, a / b);
 }
 
