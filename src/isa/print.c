@@ -265,9 +265,8 @@ static void print_immediate(Printer *printer)
 {
     ImmediateKind kind = printer->description->immediate;
     unsigned immediate = (uint16_t)printer->instruction->offset;
-    bool has_parts = kind == IMMEDIATE_COUNTERS || kind == IMMEDIATE_DEPENDENCIES || kind == IMMEDIATE_DELAY;
     start_operand(printer);
-    if (has_parts && try_printing_parts(printer, kind, immediate))
+    if (has_named_parts(kind) && try_printing_parts(printer, kind, immediate))
         return;
     if (kind == IMMEDIATE_BRANCH && printer->symbol.length)
         buffer_string(printer->text, printer->symbol);

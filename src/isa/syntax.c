@@ -179,6 +179,8 @@ const char *temporal_hints(const Description *description, unsigned scope)
 
 const ImmediatePart *next_part(const Target *target, ImmediateKind kind, const ImmediatePart *previous)
 {
+    if (!has_named_parts(kind))
+        return NULL;
     for (const ImmediatePart *part = previous ? previous + 1 : parts[kind - IMMEDIATE_COUNTERS]; *part->name; part++)
         if (target_has(target, part->families))
             return part;

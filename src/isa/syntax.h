@@ -75,6 +75,11 @@ typedef struct {
     const char *values;
 } ImmediatePart;
 
+static inline bool has_named_parts(ImmediateKind kind)
+{
+    return kind >= IMMEDIATE_COUNTERS && kind <= IMMEDIATE_DELAY;
+}
+
 /* The parts of one kind in turn: the first after `previous`, which starts as NULL. */
 const ImmediatePart *next_part(const Target *target, ImmediateKind kind, const ImmediatePart *previous);
 unsigned part_value(const ImmediatePart *part, unsigned immediate);
