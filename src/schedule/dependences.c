@@ -36,6 +36,14 @@ static inline void depend(Walk *walk, uint32_t from, bool carries_data)
     task->last_successor = walk->current;
 }
 
+static inline void depend_on_definer(Walk *walk, const UnitFacts *facts, OperandKind kind)
+{
+    if (facts->epoch != walk->scheduler->epoch || !facts->definer)
+        return;
+    walk->scheduler->tasks[facts->definer - 1].has_mask_user |= kind == OPERAND_SGPR;
+    depend(walk, facts->definer - 1, true);
+}
+
 /* Returns whether it names M0. */
 static bool depend_on_values(Walk *walk, Instruction *instruction)
 {
@@ -48,7 +56,7 @@ static bool depend_on_values(Walk *walk, Instruction *instruction)
         names_m0 |= !sources[i].value && sources[i].reg == REGISTER_M0;
         if (sources[i].value)
             FOR_EACH_UNIT (unit, scheduler->mir, sources[i])
-                depend(walk, scheduler->units[unit].definer - 1, true);
+                depend_on_definer(walk, &scheduler->units[unit], sources[i].kind);
     }
     for (unsigned i = 0; i < instruction->definition_count; i++)
         names_m0 |= !definitions[i].value && definitions[i].reg == REGISTER_M0;

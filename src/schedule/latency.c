@@ -40,7 +40,7 @@ typedef struct {
     uint32_t first; /* the earliest task that is not done */
     uint32_t now, matrix_free_at;
     bool has_accesses, has_mask_latency;
-    bool is_roomy;          /* the budget would hold every result of the block at once */
+
     uint32_t blocked_until; /* no load fits until `first` gets here */
 } List;
 
@@ -51,12 +51,17 @@ static unsigned matrix_time(const List *list, const Instruction *instruction)
     return passes ? passes : WMMA_CYCLES;
 }
 
-static const Operand *live_mask_of(const Scheduler *scheduler, const Instruction *instruction)
+static const Operand *live_mask_of(const Scheduler *scheduler, uint32_t task)
 {
+    const Instruction *instruction = scheduler->instructions[task];
     if (describe(instruction->opcode)->format != FORMAT_VALU || !instruction->definition_count)
         return NULL;
-    const Operand *last = &instruction->definitions[instruction->definition_count - 1];
-    return last->kind == OPERAND_SGPR && last->value && scheduler->units[last->value].last_use ? last : NULL;
+    unsigned index = instruction->definition_count - 1u;
+    const Operand *last = &instruction->definitions[index];
+    if (last->kind != OPERAND_SGPR || !last->value)
+        return NULL;
+    /* A carry or a flag is often unused; nothing else is. */
+    return !index || scheduler->tasks[task].has_mask_user ? last : NULL;
 }
 
 static void make_ready(List *list, uint32_t task)
@@ -78,7 +83,7 @@ static void prepare_tasks(List *list)
             task->latency += matrix_time(list, instruction);
         if (instruction->opcode == P_UNDEFINED)
             task->latency = 0;
-        if (list->has_mask_latency && live_mask_of(scheduler, instruction))
+        if (list->has_mask_latency && live_mask_of(scheduler, index))
             task->latency = MAXIMUM(task->latency, MASK_LATENCY);
         list->has_accesses |= description->cost == COST_VECTOR_MEMORY;
         task->is_urgent |= is_memory_access(instruction) && instruction->definition_count;
@@ -124,7 +129,7 @@ static bool fits(const List *list, uint32_t task)
         return true;
     if (instruction->marks & MARK_LONG)
         return false;
-    if (list->is_roomy)
+    if (scheduler->is_roomy)
         return true;
     for (unsigned i = 0; i < instruction->definition_count; i++) {
         Operand definition = instruction->definitions[i];
@@ -197,7 +202,7 @@ static uint32_t choose_urgent(List *list)
 static uint32_t start_as_filler(const List *list, uint32_t task, uint32_t stalled_until)
 {
     unsigned handicap = list->generation ? 2 : 1;
-    const Operand *mask = live_mask_of(list->scheduler, list->scheduler->instructions[task]);
+    const Operand *mask = live_mask_of(list->scheduler, task);
     if (!mask)
         return start_time(list, task);
     bool may_overtake =
@@ -292,7 +297,7 @@ static void issue(List *list, uint32_t task)
     list->now = start + timings[cost][list->generation].issue;
     if (cost == COST_MATRIX)
         list->matrix_free_at = start + matrix_time(list, instruction);
-    if (!list->is_roomy)
+    if (!scheduler->is_roomy)
         update_profile(list, task);
     scheduler->tasks[task].is_done = true;
     bit_clear(list->ready, task);
@@ -333,9 +338,7 @@ void order_for_latency(Scheduler *scheduler, Pressure budget)
         .ready = NEW_ZEROS(scheduler->mir->scratch, uint64_t, words),
         .urgent = NEW_ZEROS(scheduler->mir->scratch, uint64_t, words),
     };
-    list.is_roomy = true;
-    for (unsigned bank = 0; bank < BANK_COUNT; bank++)
-        list.is_roomy &= scheduler->at_worst.banks[bank] <= budget.banks[bank];
+
     prepare_tasks(&list);
     if (list.has_accesses)
         find_clauses(scheduler);

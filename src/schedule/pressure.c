@@ -9,7 +9,7 @@ static inline void measure_instruction(Scheduler *scheduler, uint32_t index, Pre
     for (unsigned i = 0; i < instruction->definition_count; i++) {
         if (!is_virtual(definitions[i]))
             continue;
-        scheduler->at_worst.banks[bank_of(definitions[i])] += definitions[i].size;
+
         FOR_EACH_UNIT (unit, scheduler->mir, definitions[i]) {
             UnitFacts *facts = facts_of(scheduler, unit);
             facts->definer = index + 1;
@@ -51,7 +51,7 @@ Pressure measure_pressure(Scheduler *scheduler)
     const MirFunction *mir = scheduler->mir;
     Pressure live = {0}, most = {0}, needed;
     scheduler->epoch++;
-    scheduler->at_worst = most;
+
     for (OperandKind kind = OPERAND_SGPR; kind <= last_register_kind(mir); kind++) {
         LiveOut live_out = {scheduler, 0};
         visit_live_out(mir, mir->liveness, kind, scheduler->block, note_live_out, &live_out);
@@ -64,9 +64,20 @@ Pressure measure_pressure(Scheduler *scheduler)
             most.banks[bank] = MAXIMUM(most.banks[bank], needed.banks[bank]);
         }
     }
-    for (unsigned bank = 0; bank < BANK_COUNT; bank++) {
+    for (unsigned bank = 0; bank < BANK_COUNT; bank++)
         most.banks[bank] = MAXIMUM(most.banks[bank], live.banks[bank]);
-        scheduler->at_worst.banks[bank] += live.banks[bank];
-    }
     return most;
+}
+
+void note_values(Scheduler *scheduler)
+{
+    scheduler->epoch++;
+    for (uint32_t index = 0; index < scheduler->count; index++) {
+        Instruction *instruction = scheduler->instructions[index];
+        for (unsigned i = 0; i < instruction->definition_count; i++) {
+            Operand definition = definitions_of(instruction)[i];
+            for (unsigned j = 0; definition.value && j < definition.size; j++)
+                scheduler->units[definition.value + j] = (UnitFacts){.epoch = scheduler->epoch, .definer = index + 1};
+        }
+    }
 }

@@ -109,11 +109,39 @@ static Scheduler make_scheduler(MirFunction *mir)
     return scheduler;
 }
 
-/* Needs the block measured. */
+/* What the block needs at most, in any order. It is far cheaper to find than what it does need. */
+static Pressure bound_pressure(const Scheduler *scheduler)
+{
+    const MirFunction *mir = scheduler->mir;
+    Pressure bound = {0};
+    for (OperandKind kind = OPERAND_SGPR; kind <= last_register_kind(mir); kind++)
+        bound.banks[kind - OPERAND_SGPR] = live_into(mir->liveness, kind, scheduler->block)->count;
+    FOR_EACH (phi, &mir_block(mir, scheduler->block)->phis)
+        bound.banks[bank_of(phi->result)] += phi->result.size;
+    for (uint32_t i = 0; i <= scheduler->count; i++)
+        for (unsigned j = 0; j < scheduler->instructions[i]->definition_count; j++) {
+            Operand definition = definitions_of(scheduler->instructions[i])[j];
+            if (is_virtual(definition))
+                bound.banks[bank_of(definition)] += definition.size;
+        }
+    return bound;
+}
+
+static bool is_within(Pressure pressure, Pressure budget)
+{
+    for (unsigned bank = 0; bank < BANK_COUNT; bank++)
+        if (pressure.banks[bank] > budget.banks[bank])
+            return false;
+    return true;
+}
+
+/* Needs the block measured, unless it is roomy. */
 static void hide_latency(Scheduler *scheduler, Pressure allowed)
 {
     if (scheduler->count < SHORTEST_SCHEDULED || !has_latency_to_hide(scheduler))
         return;
+    if (scheduler->is_roomy)
+        note_values(scheduler);
     find_dependences(scheduler);
     order_for_latency(scheduler, allowed);
     exchange_orders(scheduler);
@@ -130,7 +158,10 @@ void schedule_instructions(MirFunction *mir)
     BlockId first_undone = mir->blocks.count;
     for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
         enter_block(&scheduler, id);
-        Pressure pressure = lower_pressure(&scheduler, free_registers);
+        Pressure pressure = bound_pressure(&scheduler);
+        scheduler.is_roomy = is_within(pressure, allowed);
+        if (!scheduler.is_roomy)
+            pressure = lower_pressure(&scheduler, free_registers);
         for (unsigned bank = 0; bank < BANK_COUNT; bank++)
             most.banks[bank] = MAXIMUM(most.banks[bank], pressure.banks[bank]);
         if (vector_registers(mir, most) > free_registers || most.banks[BANK_ACCUMULATOR]) {
@@ -142,6 +173,7 @@ void schedule_instructions(MirFunction *mir)
     }
     mir->scalar_pressure = most.banks[BANK_SCALAR];
     allowed = allowance(mir, &budget, most);
+    scheduler.is_roomy = false;
     for (BlockId id = first_undone; id < mir->blocks.count; id++) {
         enter_block(&scheduler, id);
         measure_pressure(&scheduler);

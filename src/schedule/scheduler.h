@@ -32,7 +32,8 @@ typedef struct {
     uint32_t clause_end, clause_waiting; /* of a leader: its last follower, and what they all still wait for */
     uint16_t load_depth;                 /* how many loads lie on the longest way to it */
     uint16_t latency;
-    bool is_urgent; /* a load, or something that one needs */
+    bool is_urgent;     /* a load, or something that one needs */
+    bool has_mask_user; /* a later task reads a scalar that it defines */
     bool is_done;
 } Task;
 
@@ -53,7 +54,7 @@ typedef struct {
     Instruction **instructions;
     uint32_t count;               /* without the terminator, which stays last */
     int16_t *profile[BANK_COUNT]; /* the registers needed at each instruction, up to INT16_MAX */
-    Pressure at_worst;            /* in any order */
+    bool is_roomy;                /* the budget would hold every result of the block at once, so there is no profile */
     Task *tasks;
     VECTOR(Dependence) dependences;
     Instruction **order; /* the new one */
@@ -75,6 +76,7 @@ static inline bool is_memory_access(const Instruction *instruction)
 
 /* pressure.c. Measuring fills in the profile and the units' facts, which the others need. */
 Pressure measure_pressure(Scheduler *scheduler);
+void note_values(Scheduler *scheduler); /* instead, in a roomy block: only the units' definers */
 /* sinking.c and raising.c. These and order_for_latency need the dependences, and use up the facts. */
 void order_by_sinking(Scheduler *scheduler, bool is_greedy);
 void order_by_raising(Scheduler *scheduler);
