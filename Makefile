@@ -82,7 +82,7 @@ lint: $(GENERATED)
 	tools/install-packages test lint
 	BUILD=$(BUILD) tools/lint
 
-$(BUILD)/examples/%: $(BUILD)/objects/examples/%.o $(BUILD)/libgcnc.a
+$(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c bench/*.c)): $(BUILD)/%: $(BUILD)/objects/%.o $(BUILD)/libgcnc.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
