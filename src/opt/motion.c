@@ -253,7 +253,8 @@ void hoist_invariants(Function *function)
         bool is_in_loop = block_at(function, block)->place.loop != 0;
         FOR_EACH_VALUE (value, function, block) {
             bool is_new_here = (is_in_loop && hoist_value(&hoisting, value)) || value >= function->first_unsimplified;
-            if (is_new_here && !is_address_with(&hoisting, value, IR_CONSTANT))
+            if (is_new_here ? !is_address_with(&hoisting, value, IR_CONSTANT)
+                            : has_replaced_operand(function, node_at(function, value)))
                 simplify_value(simplifier, value);
         }
     }

@@ -27,6 +27,15 @@ Value emit_node(Simplifier *simplifier, NodeHead head, const Value *operands, ui
  * and operands that die are removed. Gives what stands for it now. FOR_EACH_VALUE is safe. */
 Value simplify_value(Simplifier *simplifier, Value value);
 
+/* Among the first few, so that simplify_value may do more now. A stale slot beyond the operands may give a false alarm.
+ */
+static inline bool has_replaced_operand(const Function *function, Node *node)
+{
+    const Value *slots = operand_slots(node);
+    return (operation_of(function, slots[0]) == IR_FORWARD) | (operation_of(function, slots[1]) == IR_FORWARD) |
+           (operation_of(function, slots[2]) == IR_FORWARD);
+}
+
 /* A pass: simplifies every node, and removes what is dead. Needs the blocks in order. */
 void simplify_function(Function *function);
 

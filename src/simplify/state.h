@@ -52,11 +52,3 @@ static inline void forget_facts(Simplifier *simplifier)
 
 /* Whether an f32 has only values that an f16 can hold. */
 bool is_exactly_half(const Function *function, Value value);
-
-/* Among the first few. A stale slot beyond the operands may give a false alarm. */
-static inline bool has_replaced_operand(const Function *function, Node *node)
-{
-    const Value *slots = operand_slots(node);
-    return (operation_of(function, slots[0]) == IR_FORWARD) | (operation_of(function, slots[1]) == IR_FORWARD) |
-           (operation_of(function, slots[2]) == IR_FORWARD);
-}
