@@ -4,8 +4,9 @@
 
 #define FEATURE_SCOPE_BITS FAMILIES(GFX942, GFX950) /* sc0 and sc1 */
 #define FEATURE_SCOPE_FIELD FROM(GFX120)
-#define FEATURE_SPLIT_WORK_GROUPS FAMILIES(GFX101, GFX120) /* over two units with caches of their own, but in CU mode \
-                                                            */
+#define FEATURE_SPLIT_WORK_GROUPS                                                       \
+    FAMILIES(GFX101, GFX120) /* over two units with caches of their own, but in CU mode \
+                              */
 
 enum { CACHE_SC0 = CACHE_GLC, CACHE_NT = CACHE_SLC, HINT_NONTEMPORAL = 1 };
 typedef enum { LEVEL_UNIT, LEVEL_ENGINE, LEVEL_DEVICE, LEVEL_SYSTEM } Level; /* as gfx12's scope field */
