@@ -40,7 +40,8 @@ SymbolId inlinable_callee(const Function *function, Value call)
 
 static Builder builder_at_entry(Function *function)
 {
-    return builder_before(function, block_at(function, ENTRY_BLOCK)->first);
+    /* It is empty for a moment, if a call was the first thing in it. */
+    return (Builder){function, ENTRY_BLOCK, block_at(function, ENTRY_BLOCK)->first, 0};
 }
 
 static Value copy_by_value(Builder *builder, Value source, const Parameter *parameter)
