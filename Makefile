@@ -38,7 +38,7 @@ $(BUILD)/internal.a: $(call objects,$(COMPILER_FOLDERS))
 # only those of gcnc.h are global.
 $(BUILD)/objects/whole.o: $(BUILD)/internal.a
 	$(CC) $(CFLAGS) -fPIC $(if $(findstring -flto,$(CFLAGS)),-flinker-output=nolto-rel) -r -nostdlib -u gcnc_compile $< -o $@
-	$(OBJCOPY) --wildcard --localize-symbol='*.lto_priv.*' $@
+	$(OBJCOPY) --wildcard --localize-symbol='*.*' $@
 
 $(BUILD)/objects/gcnc.o: $(BUILD)/objects/whole.o
 	$(OBJCOPY) --localize-hidden $< $@
