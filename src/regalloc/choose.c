@@ -7,9 +7,11 @@ enum {
     COST_CLAIMED = 2,     /* another chain may lose its place */
     COST_TAKEN_LATER = 3, /* a later member of this chain may */
     COST_CLOBBERED = 4,   /* a call would move it */
+    COST_RECENT = 4,      /* moving it may mean waiting for its load */
     COST_MOVE = 8,
     COST_TUPLE_MOVE = 20, /* of a unit that will have to rejoin its tuple */
     COST_IMPOSSIBLE = 1 << 20,
+    RECENT = 256, /* positions */
 
 };
 
@@ -69,6 +71,7 @@ static unsigned present_cost(const Allocator *allocator, const Request *request,
     if (owner) {
         const Unit *place = &allocator->mir->units.items[container_of(allocator->mir, owner)];
         cost += place->tuple_size > 1 ? COST_TUPLE_MOVE + COST_MOVE * place->tuple_size : COST_MOVE;
+        cost += allocator->position - allocator->units[owner].defined_at < RECENT ? COST_RECENT : 0;
     }
     return cost;
 }

@@ -32,7 +32,7 @@ Value simplify_value(Simplifier *simplifier, Value value);
 static inline bool has_replaced_operand(const Function *function, Node *node)
 {
     const Value *slots = operand_slots(node);
-    return (operation_of(function, slots[0]) == IR_FORWARD) | (operation_of(function, slots[1]) == IR_FORWARD) |
+    return (int)(operation_of(function, slots[0]) == IR_FORWARD) | (operation_of(function, slots[1]) == IR_FORWARD) |
            (operation_of(function, slots[2]) == IR_FORWARD);
 }
 
