@@ -5,8 +5,6 @@
 #include "finish/finish.h"
 #include "isa/layout.h"
 
-#define FEATURE_REPLAY_COUNTER GFX125
-
 static inline unsigned half_count(const Instruction *instruction)
 {
     return instruction->encoding == ENCODING_DUAL || instruction->encoding == ENCODING_LONG_DUAL ? 2 : 1;

@@ -2,7 +2,6 @@
 #include "ir/layout.h"
 #include "lower/lowering.h"
 
-#define FEATURE_ARGUMENT_PRELOAD (FAMILIES(GFX90A, GFX950) | GFX125)
 #define FEATURE_32_USER_SGPRS GFX125
 #define FEATURE_UNSIGNED_LDS_BASE GFX6 /* an offset is only added to an address that is known not to be negative */
 

@@ -3,7 +3,6 @@
 #include "ir/layout.h"
 
 #define EVERYWHERE FROM(GFX6)
-#define FEATURE_ARGUMENT_PRELOAD (FAMILIES(GFX90A, GFX950) | GFX125)
 #define FEATURE_SCRATCH_IN_SGPRS (EVERYWHERE & ~FEATURE_ARCHITECTED_SCRATCH)
 
 /* The first bit of each of the descriptor's words. */

@@ -12,9 +12,3 @@ typedef VECTOR(Keyed) KeyedVector;
 
 /* Ascending, and stable. */
 void sort_keyed(Arena *scratch, Keyed *items, uint32_t count);
-
-/* A key that sorts as the signed number does. */
-static inline uint64_t signed_key(int64_t number)
-{
-    return (uint64_t)number ^ UINT64_C(1) << 63;
-}

@@ -13,8 +13,6 @@
 #include "mir/liveness.h"
 #include "regalloc/regalloc.h"
 
-#define FEATURE_REPLAY_COUNTER GFX125
-
 /* Registers are numbered from the first of their kind. Positions number blocks' starts, instructions and blocks' ends.
  */
 enum { FILE_SIZE = 256, FILE_WORDS = FILE_SIZE / 64, NO_REGISTER = 0xffff };

@@ -6,7 +6,6 @@
     FROM(GFX900) /* before, a buffer checks its vector offset without the immediate \
                   */
 #define FEATURE_SIGNED_LDS_BASE FROM(GFX7)
-#define FEATURE_SIGNED_GLOBAL_OFFSET GFX125
 #define FEATURE_TWO_SCALAR_OFFSETS FROM(GFX900)
 #define FEATURE_NO_CONSTANT_SCALAR_OFFSET FROM(GFX120)
 #define FEATURE_SCRATCH_CARRY_FAULT FAMILIES(GFX110, GFX115)
