@@ -37,7 +37,7 @@ $(BUILD)/internal.a: $(call objects,$(COMPILER_FOLDERS))
 # The compiler as one object, so that it is optimised as a whole only once. Unit tests see all its names; in gcnc.o,
 # only those of gcnc.h are global.
 $(BUILD)/objects/whole.o: $(BUILD)/internal.a
-	$(CC) $(CFLAGS) -fPIC $(if $(findstring -flto,$(CFLAGS)),-flinker-output=nolto-rel) -r -nostdlib -u gcnc_compile $< -o $@
+	$(CC) $(filter-out -fprofile-generate,$(CFLAGS)) -fPIC $(if $(findstring -flto,$(CFLAGS)),-flinker-output=nolto-rel) -r -nostdlib -u gcnc_compile $< -o $@
 	$(OBJCOPY) --wildcard --localize-symbol='*.*' $@
 
 $(BUILD)/objects/gcnc.o: $(BUILD)/objects/whole.o
@@ -50,9 +50,11 @@ $(BUILD)/libgcnc.so: $(BUILD)/objects/gcnc.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libgcnc.so.0 $^ $(LDLIBS) -o $@
 	ln -sf libgcnc.so $@.0
 
+# A linker writes in small pieces. objcopy writes whole sections, which Linux then caches and maps in large pages.
 $(BUILD)/gcnc: $(BUILD)/objects/cli/flags.o
 $(BUILD)/gcnc $(BUILD)/gcnc-clang: $(BUILD)/%: $(BUILD)/objects/cli/%.o $(BUILD)/objects/cli/files.o $(BUILD)/objects/gcnc.o
-	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) $^ $(LDLIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) $^ $(LDLIBS) -o $(BUILD)/objects/$*
+	$(OBJCOPY) $(BUILD)/objects/$* $@
 
 $(BUILD)/gcnc-sim: $(BUILD)/objects/cli/gcnc-sim.o $(call objects,$(SIMULATOR_FOLDERS))
 	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) $^ $(LDLIBS) -o $@
@@ -93,6 +95,7 @@ demo: all $(PICTURE)
 	$(BUILD)/gcnc-sim $(PICTURE).hsaco mandelbrot --groups 24 --block 64 buf:$(PICTURE).blank:$(PICTURE).out f32:0.046875
 	$(PICTURE) < $(PICTURE).out
 
+include bench/training/training.mk
 include packaging/install.mk
 -include tests/differential/build.mk
 

@@ -1,7 +1,6 @@
-/* Kernels in the common shapes of compute code, to try the benchmark on:
+/* Kernels in the common shapes of compute code. The build trains the compiler on their bitcode, which is made with
  *
- *     clang-22 -target amdgcn-amd-amdhsa -cl-std=CL2.0 -nogpulib -O3 -emit-llvm -c bench/typical.cl -o build/typical.bc
- *     bench/compare -mcpu=gfx942 build/typical.bc */
+ *     clang-22 -target amdgcn-amd-amdhsa -cl-std=CL2.0 -nogpulib -O3 -emit-llvm -c typical.cl */
 #define LANE __builtin_amdgcn_workitem_id_x()
 #define GROUP __builtin_amdgcn_workgroup_id_x()
 #define ROW __builtin_amdgcn_workgroup_id_y()
