@@ -1,8 +1,9 @@
-/* Liveness by walking up from each use to its definition (Appel and Palsberg's path exploration). It takes time in
- * proportion to its result, and needs no set as wide as the function.
+/* Liveness in two sweeps over the blocks (Boissinot and others): one backwards along the forward edges, and one that
+ * gives each loop what its header has. Units are swept 64 at a time, over only the blocks that they span, so no set is
+ * as wide as the function.
  *
  * Blocks are in an order where a definition comes before its uses. On the wave's graph there are paths round a
- * definition that no wave takes with lanes that need it; the walk stops at any block that is not after it. */
+ * definition that no wave takes with lanes that need it; a unit is live only into blocks after its definition. */
 #include "mir/liveness.h"
 
 enum { ENTRIES_PER_BLOCK = 64, ENTRIES_ALWAYS_ALLOWED = 1 << 17, MOST_LOOPS_CLIMBED = 8 };
@@ -74,25 +75,6 @@ static void note_block(Uses *uses, const Liveness *liveness, BlockId id)
             note_use(uses, phi->sources[liveness->edge_index[id][i]], id);
 }
 
-/* Adds the blocks into which the unit is live to a list, which also serves as the walk's queue. */
-static void walk_up(const Uses *uses, uint32_t unit, IndexVector *blocks, uint32_t *visited)
-{
-    BlockId definition = uses->units[unit].block;
-    VECTOR_RESERVE(uses->mir->scratch, blocks, (size_t)blocks->count + uses->mir->blocks.count);
-    uint32_t *next = blocks->items + blocks->count, *end = next;
-    for (uint32_t use = uses->units[unit].last_use; use; use = uses->uses.items[use].next) {
-        *end++ = uses->uses.items[use].block;
-        visited[uses->uses.items[use].block] = unit;
-    }
-    for (; next < end; next++)
-        FOR_EACH (predecessor, &mir_block(uses->mir, *next)->predecessors) {
-            *end = *predecessor;
-            end += (*predecessor > definition) & (visited[*predecessor] != unit);
-            visited[*predecessor] = unit;
-        }
-    blocks->count = (uint32_t)(end - blocks->items);
-}
-
 typedef struct {
     BlockId last;      /* into which the unit may be live */
     unsigned thinness; /* the logarithm of the blocks that it spans for each that uses it */
@@ -141,29 +123,97 @@ static void park_thin_units(const Uses *uses, Liveness *liveness, Arena *arena)
     }
 }
 
-/* Turns the blocks of each unit into the units of each block. */
+/* Up to 64 units of one kind, and a bit for each in every block from the first to the last. */
+typedef struct {
+    const uint32_t *units;
+    uint32_t count;
+    BlockId first, last;
+    uint64_t *live;
+} Batch;
+
+typedef struct {
+    uint64_t live, defined;
+} BlockBits;
+
+/* The last block into which a unit can be live, if it is used in this one and defined in or after `first`. */
+static BlockId end_of_entered_loops(const MirFunction *mir, BlockId first, BlockId block)
+{
+    for (BlockId loop = mir_block(mir, block)->place.loop; loop > first; loop = mir_block(mir, loop)->place.outer_loop)
+        block = mir_block(mir, loop)->place.loop_end;
+    return block;
+}
+
+static void mark_uses(const Uses *uses, Batch *batch, BlockBits *bits)
+{
+    batch->first = UINT32_MAX;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        BlockId definition = uses->units[batch->units[i]].block;
+        uint32_t use = uses->units[batch->units[i]].last_use;
+        batch->first = MINIMUM(batch->first, definition);
+        batch->last = MAXIMUM(batch->last, uses->uses.items[use].block);
+        bits[definition].defined |= UINT64_C(1) << i;
+        for (; use; use = uses->uses.items[use].next)
+            bits[uses->uses.items[use].block].live |= UINT64_C(1) << i;
+    }
+    batch->last = end_of_entered_loops(uses->mir, batch->first, batch->last);
+}
+
+/* Leaves the blocks' bits clear for the next batch. */
+static void sweep(const MirFunction *mir, Batch *batch, BlockBits *bits)
+{
+    uint64_t defined_earlier = UINT64_MAX;
+    for (BlockId id = batch->last; id >= batch->first; id--) {
+        const BlockId *successors = mir_block(mir, id)->successors;
+        defined_earlier &= ~bits[id].defined;
+        bits[id].live = (bits[id].live | bits[successors[0]].live | bits[successors[1]].live) & defined_earlier;
+    }
+    batch->live = NEW_ARRAY(mir->scratch, uint64_t, batch->last - batch->first + 1);
+    for (BlockId id = batch->first; id <= batch->last; id++) {
+        const BlockPlace *place = &mir_block(mir, id)->place;
+        bits[id].live |= bits[place->loop == id ? place->outer_loop : place->loop].live;
+        batch->live[id - batch->first] = bits[id].live;
+    }
+    memset(&bits[batch->first], 0, (batch->last - batch->first + 1) * sizeof *bits);
+}
+
+static void count_live_in(const Batch *batch, IndexVector *live_in)
+{
+    for (BlockId id = batch->first; id <= batch->last; id++)
+        live_in[id].capacity += count_ones(batch->live[id - batch->first]);
+}
+
+static void add_live_in(const Batch *batch, IndexVector *live_in)
+{
+    for (BlockId id = batch->first; id <= batch->last; id++) {
+        uint32_t *end = live_in[id].items + live_in[id].count;
+        for (uint64_t bits = batch->live[id - batch->first]; bits; bits &= bits - 1)
+            *end++ = batch->units[trailing_zeros(bits)];
+        live_in[id].count = (uint32_t)(end - live_in[id].items);
+    }
+}
+
 static void list_live_in(const Uses *uses, const Liveness *liveness, OperandKind kind, Arena *arena)
 {
-    IndexVector *live_in = liveness->live_in[kind - OPERAND_SGPR];
     const MirFunction *mir = uses->mir;
-    IndexVector blocks = {0};
-    uint32_t *visited = NEW_ZEROS(mir->scratch, uint32_t, mir->blocks.count);
-    uint32_t *ends = NEW_ARRAY(mir->scratch, uint32_t, uses->shared.count);
-    for (uint32_t i = 0; i < uses->shared.count; i++) {
-        if (mir->units.items[uses->shared.items[i]].kind == kind && !parked_until(liveness, uses->shared.items[i]))
-            walk_up(uses, uses->shared.items[i], &blocks, visited);
-        ends[i] = blocks.count;
+    IndexVector *live_in = liveness->live_in[kind - OPERAND_SGPR];
+    uint32_t *units = NEW_ARRAY(mir->scratch, uint32_t, uses->shared.count), count = 0;
+    FOR_EACH (unit, &uses->shared) {
+        units[count] = *unit;
+        count += mir->units.items[*unit].kind == kind && !parked_until(liveness, *unit);
     }
-    FOR_EACH (block, &blocks)
-        live_in[*block].capacity++;
-    uint32_t *storage = NEW_ARRAY(arena, uint32_t, blocks.count);
-    for (BlockId block = ENTRY_BLOCK; block < mir->blocks.count; storage += live_in[block++].capacity)
-        live_in[block].items = storage;
-    for (uint32_t i = 0, next = 0; next < blocks.count; i++)
-        for (; next < ends[i]; next++) {
-            IndexVector *live = &live_in[blocks.items[next]];
-            live->items[live->count++] = uses->shared.items[i];
-        }
+    BlockBits *bits = NEW_ZEROS(mir->scratch, BlockBits, mir->blocks.count);
+    VECTOR(Batch) batches = {0};
+    for (uint32_t i = 0; i < count; i += 64) {
+        Batch batch = {.units = units + i, .count = MINIMUM(count - i, 64)};
+        mark_uses(uses, &batch, bits);
+        sweep(mir, &batch, bits);
+        count_live_in(&batch, live_in);
+        VECTOR_PUSH(mir->scratch, &batches, batch);
+    }
+    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++)
+        live_in[id].items = NEW_ARRAY(arena, uint32_t, live_in[id].capacity);
+    FOR_EACH (batch, &batches)
+        add_live_in(batch, live_in);
 }
 
 static Uses find_uses(const MirFunction *mir, KindSet kinds, const Liveness *liveness)
