@@ -1,14 +1,18 @@
 """gcnc-clang, under clang 22 with HIP and OpenCL, CMake and ccache."""
 
+import math
 import os
 
 from runner.elf import Elf
-from runner.launch import VOCABULARY, Launch, data, out
+from runner.launch import VOCABULARY, Launch, data, inout, out
 from runner.tools import BUILD, HSA, ROOT, attempt, run, run_quietly
 
 LAUNCHER = BUILD / "gcnc-clang"
 SOURCE = ROOT / "examples/hip/power.hip"
-HIP = ["clang++-22", "-x", "hip", "-nogpuinc", "-nogpulib", "-O2"]
+LIBRARIES = ROOT / "build/tools/rocm"
+DEVICE_LIBRARIES = f"--rocm-device-lib-path={LIBRARIES}/lib/amdgcn/bitcode"
+ROCM = ["--rocm-path=/usr", DEVICE_LIBRARIES, "-include", str(ROOT / "tests/inputs/old_hip.h")]
+HIP = ["clang++-22", "-x", "hip", *ROCM, "-O2"]
 TARGETS = ["gfx1100", "gfx942:xnack-"]
 ARCHITECTURES = [f"--offload-arch={target}" for target in TARGETS]
 i32, f32 = VOCABULARY["i32"], VOCABULARY["f32"]
@@ -31,6 +35,9 @@ def check_object(host_object, work):
         code = unbundle(host_object, target, work)
         assert is_ours(code) and Elf(code).symbols["modulus"].size == 4
         Launch(out(i32, [pow(7, lane, 1009) for lane in range(64)]), i32(7), block=64).check(code, "power", work)
+        times = [i / 4 for i in range(256)]
+        total = sum(math.sin(time) ** 2 * math.erfc(time / 64) for time in times)
+        Launch(inout(f32, [0], [total], ulp=8), data(f32, times), groups=2, block=128).check(code, "energy", work)
 
 
 def test_the_host_object_is_that_of_clang(work):
@@ -48,15 +55,18 @@ def test_the_host_object_is_that_of_clang(work):
 
 
 def test_a_cmake_project(work):
-    runtime = work / "rocm/lib/cmake/hip-lang/hip-lang-config.cmake"  # all that CMake wants of ROCm
-    runtime.parent.mkdir(parents=True)
-    runtime.write_text("")
+    packages = f"/usr/lib/{run('cc', '-print-multiarch').strip()}/cmake"
+    (work / "rocm/lib").mkdir(parents=True)  # this CMake does not look where Debian keeps HIP's package
+    (work / "rocm/lib/cmake").symlink_to(packages)
     settings = {
         "CMAKE_HIP_COMPILER": "clang++-22",
         "CMAKE_HIP_COMPILER_LAUNCHER": LAUNCHER,
         "CMAKE_HIP_COMPILER_ROCM_ROOT": work / "rocm",
         "CMAKE_HIP_ARCHITECTURES": ";".join(TARGETS),
-        "CMAKE_HIP_FLAGS": "-nogpuinc -nogpulib -O2 -g",
+        "CMAKE_HIP_FLAGS": " ".join([*ROCM, "-g"]),
+        "CMAKE_PREFIX_PATH": f"{LIBRARIES};{packages}",
+        # That package would put -isystem /usr/include before the C++ library's headers.
+        "CMAKE_HIP_IMPLICIT_INCLUDE_DIRECTORIES": "/usr/include",
         "CMAKE_HIP_COMPILER_FORCED": "ON",
     }
     run("cmake", "-S", SOURCE.parent, "-B", work / "build", *(f"-D{key}={value}" for key, value in settings.items()))
@@ -75,12 +85,23 @@ def test_beside_ccache(work):
 
 
 def test_opencl(work):
-    command = [LAUNCHER, "clang-22", "-target", HSA, "-mcpu=gfx1030", "-nogpulib", "-O3", ROOT / "tests/inputs/blur.cl"]
+    command = [
+        LAUNCHER,
+        "clang-22",
+        "-target",
+        HSA,
+        "-mcpu=gfx1030",
+        DEVICE_LIBRARIES,
+        "-O3",
+        ROOT / "examples/smooth.cl",
+    ]
     run_quietly(*command, "-o", work / "code")
     assert is_ours(work / "code")
-    launch = Launch(out(f32, [i + 1.5 for i in range(32)]), data(f32, range(36)), i32(4), block=32)
-    launch.check(work / "code", "blur", work)
-    assert "blur:" in run_quietly(*command, "-S", "-o", "-")
+    expected = [math.hypot(*range(i, i + 4)) / 2 for i in range(64)]
+    Launch(out(f32, expected, ulp=8), data(f32, range(68)), i32(4), groups=2, block=32).check(
+        work / "code", "smooth", work
+    )
+    assert "smooth:" in run_quietly(*command, "-S", "-o", "-")
 
 
 def test_errors_and_other_work_pass_through(work):

@@ -1,11 +1,11 @@
-"""The Python package from its wheel: alone, under Triton, and with what tinygrad would give it."""
+"""The Python package from its wheel: alone, under Triton, and under tinygrad."""
 
 import os
 import shutil
 import threading
 from functools import cache
 
-from runner.tools import BUILD, ROOT, run
+from runner.tools import BUILD, ROOT, attempt, run
 
 PYTHON = ROOT / "build/tools/python/bin/python"
 SITE = BUILD / "python/site"
@@ -21,10 +21,11 @@ def install():
     run(*pip, "install", "--no-index", "--target", SITE, wheel)
 
 
-def run_python(work, *arguments):
+def run_python(work, *arguments, **settings):
     with LOCK:
         install()
-    environment = os.environ | {"PYTHONPATH": f"{SITE}:{ROOT}/examples", "TRITON_CACHE_DIR": str(work / "cache")}
+    path = f"{SITE}:{ROOT}/examples:{os.environ.get('PYTHONPATH', '')}"
+    environment = os.environ | {"PYTHONPATH": path, "TRITON_CACHE_DIR": str(work / "cache")} | settings
     return run(PYTHON, "-B", *arguments, env=environment, cwd=work)
 
 
@@ -46,3 +47,11 @@ def test_triton_caches_each_compiler_apart(work):
 
 def test_the_compiler_class_for_tinygrad(work):
     run_python(work, ROOT / "tests/integrations/programs/tinygrad_class.py")
+
+
+if PYTHON.exists() and attempt(PYTHON, "-Bc", "import tinygrad").returncode == 0:
+
+    def test_the_real_tinygrad(work):
+        program = ROOT / "tests/integrations/programs/tinygrad_kernels.py"
+        for processor in ("gfx1100", "gfx950"):
+            run_python(work, program, DEV=f"PYTHON:AMDLLVM:{processor}", CACHELEVEL="0", CCACHE="0", PARALLEL="1")

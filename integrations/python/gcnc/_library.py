@@ -1,13 +1,11 @@
 """gcnc.h, for ctypes."""
 
 import ctypes
-import zlib
+import os
 from ctypes import POINTER, Structure, c_bool, c_char_p, c_int, c_size_t, c_uint, c_void_p
-from functools import cache
-from pathlib import Path
 
-FOLDER = Path(__file__).parent
-PATH = FOLDER / "libgcnc.so"
+FOLDER = os.path.dirname(__file__)
+PATH = os.path.join(FOLDER, "libgcnc.so")
 
 
 def fields(kind: type, names: str) -> list[tuple[str, type]]:
@@ -60,7 +58,8 @@ class Result(Structure):
     )
 
 
-library = ctypes.CDLL(str(PATH))
+STATUS = os.stat(PATH)
+library = ctypes.CDLL(PATH)
 library.gcnc_compile.argtypes = (c_char_p, c_size_t, POINTER(Options))
 library.gcnc_compile.restype = POINTER(Result)
 library.gcnc_release.argtypes = (POINTER(Result),)
@@ -72,8 +71,6 @@ def version() -> str:
     return str(library.gcnc_version().decode())
 
 
-@cache
 def cache_key() -> str:
     """Tells this build of the compiler from any other, for the caches of front ends."""
-    status = PATH.stat()
-    return f"gcnc_{version().replace('.', '_')}_{zlib.crc32(f'{status.st_size} {status.st_mtime_ns}'.encode()):08x}"
+    return f"gcnc_{version().replace('.', '_')}_{STATUS.st_size:x}_{STATUS.st_mtime_ns:x}"

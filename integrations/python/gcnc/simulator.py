@@ -61,7 +61,7 @@ def launch(
     with tempfile.TemporaryDirectory(prefix="gcnc-") as folder:
         work = Path(folder)
         (work / "code").write_bytes(code.data if isinstance(code, Code) else code)
-        command = [str(FOLDER / "gcnc-sim"), "code", kernel, "--stats", "statistics", "--lds", str(lds)]
+        command = [str(Path(FOLDER, "gcnc-sim")), "code", kernel, "--stats", "statistics", "--lds", str(lds)]
         command += ["--groups", spell_dimensions(groups), "--block", spell_dimensions(block)]
         arrays = {}
         for index, argument in enumerate(arguments):

@@ -1,6 +1,6 @@
-"""tinygrad is in neither Debian nor conda-forge, so unless it is installed, two empty classes stand in for it."""
+"""tinygrad is in neither Debian nor conda-forge, so here a few classes stand in for it."""
 
-import importlib.util
+import importlib
 import pickle
 import struct
 import subprocess
@@ -12,17 +12,28 @@ import numpy as np
 
 import gcnc
 
-if not importlib.util.find_spec("tinygrad"):
-    sys.modules["tinygrad.device"] = SimpleNamespace(
-        Compiler=type("Compiler", (), {"__init__": lambda self, key: None}),
-        CompileError=type("CompileError", (Exception,), {}),
-    )
-    sys.modules["tinygrad.runtime.support"] = SimpleNamespace(compiler_llvm=SimpleNamespace())
 
-import gcnc.tinygrad
+class AMDLLVMRenderer:
+    def __init__(self, target):
+        from tinygrad.runtime.support.compiler_llvm import AMDLLVMCompiler
 
-# In tinygrad's manner: no triple or declarations, typed flat pointers, and an accumulator in memory.
+        self.target, self.compiler = target, AMDLLVMCompiler(target.arch)
+
+
+sys.modules["tinygrad.device"] = SimpleNamespace(
+    Compiler=type("Compiler", (), {"__init__": lambda self, key: None}),
+    CompileError=type("CompileError", (Exception,), {}),
+)
+sys.modules["tinygrad.helpers"] = SimpleNamespace(amdgpu_disassemble=None)
+sys.modules["tinygrad.renderer.llvmir"] = SimpleNamespace(AMDLLVMRenderer=AMDLLVMRenderer)
+importlib.import_module("gcnc.tinygrad").enable()
+
+# In tinygrad's manner: no triple or declarations, typed flat pointers, an accumulator in memory, and a helper.
 ROW_LENGTHS = """
+define float @square(float %x) {
+  %square = fmul nsz arcp contract afn float %x, %x
+  ret float %square
+}
 define amdgpu_kernel void @lengths(float* noalias align 32 %data0, float* noalias align 32 %data1) #0 {
   %acc = alloca [1 x float]
   %row = tail call i32 @llvm.amdgcn.workgroup.id.x()
@@ -36,7 +47,7 @@ loop:
   %at = getelementptr inbounds float, float* %data1, i32 %index
   %x = load float, float* %at
   %old = load float, float* %acc0
-  %square = fmul nsz arcp contract afn float %x, %x
+  %square = call float @square(float %x)
   %new = fadd nsz arcp contract afn float %old, %square
   store float %new, float* %acc0
   %next = add i32 %i, 1
@@ -52,9 +63,8 @@ done:
 attributes #0 = { alwaysinline nounwind "amdgpu-flat-work-group-size"="1,1" }
 """
 
-gcnc.tinygrad.enable()
-compiler = pickle.loads(pickle.dumps(gcnc.tinygrad.compiler_llvm.AMDLLVMCompiler("gfx1100")))
-Path("code.o").write_bytes(compiler.compile(ROW_LENGTHS))
+renderer = pickle.loads(pickle.dumps(AMDLLVMRenderer(SimpleNamespace(arch="gfx1100"))))
+Path("code.o").write_bytes(renderer.compiler.compile(ROW_LENGTHS))
 
 # Its loader takes the descriptor from the start of .rodata, knows one relocation, and fills in few registers.
 relocations = subprocess.check_output(["llvm-readelf-22", "--relocations", "code.o"], text=True)
