@@ -15,8 +15,10 @@ typedef struct {
 } Access;
 
 typedef struct {
-    Row values[MOST_STAGED_WORDS], twins[MOST_STAGED_WORDS];
-    uint64_t undefined; /* the lanes of a store whose twins differ */
+    Row *values; /* the spare rows, or the registers themselves if all of them is loaded */
+    unsigned words;
+    _Alignas(32) Row spare[MOST_STAGED_WORDS], twins[MOST_STAGED_WORDS];
+    uint64_t undefined; /* the lanes whose twins may differ; those of the others are not kept up to date */
 } Staging;
 
 /* One lane of it. */
@@ -24,35 +26,51 @@ typedef struct {
     uint32_t values[MOST_STAGED_WORDS], twins[MOST_STAGED_WORDS];
 } LaneData;
 
+static void start_staging(Staging *staging)
+{
+    staging->values = staging->spare;
+    staging->words = MOST_STAGED_WORDS;
+    staging->undefined = 0;
+}
+
 static LaneData staged_lane(const Staging *staging, unsigned lane)
 {
-    LaneData data;
-    for (unsigned word = 0; word < MOST_STAGED_WORDS; word++) {
+    LaneData data = {0};
+    for (unsigned word = 0; word < staging->words; word++) {
         data.values[word] = staging->values[word][lane];
-        data.twins[word] = staging->twins[word][lane];
+        data.twins[word] = staging->undefined >> lane & 1 ? staging->twins[word][lane] : data.values[word];
     }
     return data;
 }
 
 static void stage_lane(Staging *staging, unsigned lane, const LaneData *data)
 {
-    for (unsigned word = 0; word < MOST_STAGED_WORDS; word++) {
+    for (unsigned word = 0; word < staging->words; word++) {
         staging->values[word][lane] = data->values[word];
         staging->twins[word][lane] = data->twins[word];
     }
+    staging->undefined |= UINT64_C(1) << lane;
 }
 
 /* ---- Registers ---- */
 
-static void stage_operand(const Wave *wave, Operand operand, unsigned shift, unsigned first_word, Staging *staging)
+static void stage_row(uint32_t *restrict staged, const uint32_t *row, unsigned shift, unsigned lanes)
+{
+    FOR_EACH_LANE (lane, lanes)
+        staged[lane] = row[lane] >> shift;
+}
+
+WIDE_VECTORS static void stage_operand(const Wave *wave, Operand operand, unsigned shift, unsigned first_word,
+                                       Staging *staging)
 {
     for (unsigned word = 0; word < operand.size && is_vector_register(operand); word++) {
         unsigned reg = operand.reg + word;
-        uint32_t *values = memcpy(staging->values[first_word + word], row_of(wave, reg), sizeof(Row));
-        for (unsigned lane = 0; lane < MOST_LANES && shift; lane++)
-            values[lane] >>= shift;
-        uint32_t *twins = memcpy(staging->twins[first_word + word], values, sizeof(Row));
-        uint64_t undefined = wave->undefined ? wave->undefined[reg] & exec_of(wave) : 0;
+        stage_row(staging->values[first_word + word], row_of(wave, reg), shift, wave->lanes);
+        if (!wave->undefined)
+            continue;
+        uint32_t *twins = staging->twins[first_word + word];
+        uint64_t undefined = wave->undefined[reg] & exec_of(wave);
+        stage_row(twins, row_of(wave, reg), shift, wave->lanes);
         FOR_EACH_BIT (lane, undefined)
             twins[lane] = wave->twin.vectors[reg - REGISTER_FIRST_VGPR][lane] >> shift;
         staging->undefined |= undefined;
@@ -64,43 +82,47 @@ static void stage_data(const Wave *wave, const Step *step, Staging *staging)
 {
     const Access *access = step->meaning->detail;
     Operand data = step->instruction.sources[SOURCE_DATA];
-    staging->undefined = 0;
+    start_staging(staging);
     stage_operand(wave, data, access->is_high_half ? 16 : half_offset(data), 0, staging);
     if (step->meaning->unit == UNIT_LDS)
         stage_operand(wave, step->instruction.sources[SOURCE_SCALAR], 0, data.size, staging);
 }
 
-static uint32_t extend_loaded(const Access *access, uint32_t word)
+static uint32_t extend_loaded(Access access, uint32_t word)
 {
-    unsigned unused = 32 - 8 * access->size;
-    return access->is_signed ? (uint32_t)((int32_t)(word << unused) >> unused) : word << unused >> unused;
+    unsigned unused = 32 - 8 * access.size;
+    return (uint32_t)((int32_t)(word << unused) >> unused) & (access.is_signed ? UINT32_MAX : UINT32_MAX >> unused);
 }
 
-static void unstage_row(const Wave *wave, const Access *access, uint32_t *staged, uint64_t lanes, uint32_t *to)
+static void unstage_row(const Wave *wave, Access access, uint32_t *staged, uint64_t lanes, uint32_t *to)
 {
     /* With ECC in the registers, a load cannot keep a half. */
     TargetSetting ecc = wave->machine->target.sramecc;
-    unsigned shift = access->is_high_half ? 16 : 0;
-    uint32_t mask = access->is_half ? 0xffffu << shift : UINT32_MAX;
-    for (unsigned lane = 0; lane < wave->lanes && access->size < 4; lane++)
+    unsigned shift = access.is_high_half ? 16 : 0;
+    uint32_t mask = access.is_half ? 0xffffu << shift : UINT32_MAX;
+    FOR_EACH_LANE (lane, access.size < 4 ? wave->lanes : 0)
         staged[lane] = extend_loaded(access, staged[lane]) << shift & mask;
     merge_lanes(to, staged, lanes, ecc == SETTING_ANY || ecc == SETTING_ON ? 0 : ~mask, wave->lanes);
 }
 
-static void unstage_result(Wave *wave, const Step *step, uint64_t lanes, Staging *staging)
+WIDE_VECTORS static void unstage_result(Wave *wave, const Step *step, uint64_t lanes, Staging *staging)
 {
     const Access *access = step->meaning->detail;
     for (unsigned word = 0; word < divide_up(access->size, 4) * access->parts; word++) {
         unsigned reg = step->instruction.definitions[0].reg + word;
         uint32_t *row = row_of(wave, reg);
-        uint32_t *twin = wave->undefined ? wave->twin.vectors[reg - REGISTER_FIRST_VGPR] : NULL;
-        if (twin && access->is_half)
-            copy_lanes(twin, row, ~wave->undefined[reg], wave->lanes);
-        unstage_row(wave, access, staging->values[word], lanes, row);
+        bool has_twin = wave->undefined && (staging->undefined || (access->is_half && wave->undefined[reg] & lanes));
+        uint32_t *twin = has_twin ? wave->twin.vectors[reg - REGISTER_FIRST_VGPR] : NULL;
         if (twin) {
-            unstage_row(wave, access, staging->twins[word], lanes, twin);
-            wave->undefined[reg] = (wave->undefined[reg] & ~lanes) | (differing_lanes(twin, row, wave->lanes) & lanes);
+            copy_lanes(twin, row, ~wave->undefined[reg], wave->lanes);
+            copy_lanes(staging->twins[word], staging->values[word], ~staging->undefined, wave->lanes);
+            unstage_row(wave, *access, staging->twins[word], lanes, twin);
         }
+        if (row != staging->values[word])
+            unstage_row(wave, *access, staging->values[word], lanes, row);
+        if (wave->undefined)
+            wave->undefined[reg] =
+                (wave->undefined[reg] & ~lanes) | (twin ? differing_lanes(twin, row, wave->lanes) & lanes : 0);
     }
 }
 
@@ -123,6 +145,18 @@ static uint32_t displacement_of(const Step *step, unsigned part)
     return access->spacing * (uint8_t)(step->instruction.offset >> 8 * part);
 }
 
+static void time_addresses(Wave *wave, const Step *step, const Addresses *addresses, uint64_t lanes)
+{
+    const Access *access = step->meaning->detail;
+    uint64_t of_lane[MOST_LANES];
+    FOR_EACH_LANE (lane, wave->lanes)
+        of_lane[lane] = address_of_lane(addresses, lane);
+    if (step->meaning->unit == UNIT_LDS)
+        time_lds_addresses(wave, of_lane, lanes, access->size, access->parts);
+    else
+        time_memory_addresses(wave, of_lane, lanes, access->size, addresses->is_interleaved);
+}
+
 static uint64_t locate(Wave *wave, const Step *step, Addresses *addresses)
 {
     const Access *access = step->meaning->detail;
@@ -130,42 +164,99 @@ static uint64_t locate(Wave *wave, const Step *step, Addresses *addresses)
     if (step->meaning->unit == UNIT_LDS && step->instruction.control.memory.gds)
         fault(wave, NO_LANE, NULL, "the simulator has no GDS [unsupported]");
     locate_lanes(wave, step, lanes, access->size, addresses);
-    if (wave->timeline && step->meaning->unit == UNIT_LDS)
-        time_lds_addresses(wave, addresses->of_lane, lanes, access->size, access->parts);
-    else if (wave->timeline)
-        time_memory_addresses(wave, addresses->of_lane, lanes, access->size, addresses->is_interleaved);
+    if (wave->timeline)
+        time_addresses(wave, step, addresses, lanes);
     return lanes;
 }
 
-/* Copies a word, or less, for each lane of a window. */
-static void copy_row(uint8_t *memory, const Window *window, unsigned size, bool stores, uint32_t *row)
+/* Lanes that the window does not serve get its first bytes. */
+WIDE_VECTORS static void load_rows(const uint8_t *memory, const Window *window, unsigned size, unsigned lanes,
+                                   Row *restrict rows)
 {
-#define COPY_LANES(size)                                              \
-    if (stores)                                                       \
-        FOR_EACH_BIT (lane, window->lanes)                            \
-            memcpy(memory + window->offsets[lane], &row[lane], size); \
-    else                                                              \
-        FOR_EACH_BIT (lane, window->lanes)                            \
-            memcpy(&row[lane], memory + window->offsets[lane], size);
-    switch (size) {
-    case 1: COPY_LANES(1) break;
-    case 2: COPY_LANES(2) break;
-    default: COPY_LANES(4)
-    }
-#undef COPY_LANES
+    if (size == 1)
+        FOR_EACH_LANE (lane, lanes)
+            rows[0][lane] = memory[window->offsets[lane]];
+    else if (size == 2)
+        FOR_EACH_LANE (lane, lanes) {
+            uint16_t half;
+            memcpy(&half, memory + window->offsets[lane], 2);
+            rows[0][lane] = half;
+        }
+    else if (size == 8 && window->word_stride == 4)
+        gather_rows(rows, memory, window->offsets, 2, lanes);
+    else if (size == 16 && window->word_stride == 4)
+        gather_rows(rows, memory, window->offsets, 4, lanes);
+    else
+        for (unsigned word = 0; word < size / 4; word++)
+            gather_rows(rows + word, memory + word * window->word_stride, window->offsets, 1, lanes);
 }
 
-static void copy_window(const Wave *wave, const Window *window, unsigned size, bool stores, unsigned first_word,
-                        Staging *staging)
+/* The size should be a constant. */
+static inline void scatter_rows(uint8_t *memory, const Window *window, size_t size, unsigned lanes, Row *restrict rows)
 {
-    for (unsigned word = 0; word < divide_up(size, 4) && window->lanes; word++) {
-        uint32_t *values = staging->values[first_word + word], *twins = staging->twins[first_word + word];
-        copy_row(window->bytes + word * window->word_stride, window, size, stores, values);
-        if (wave->undefined && window->twin)
-            copy_row(window->twin + word * window->word_stride, window, size, stores, twins);
-        else if (!stores)
-            memcpy(twins, values, sizeof(Row));
+    size_t words = divide_up(size, 4);
+    uint32_t interleaved[MOST_STAGED_WORDS * MOST_LANES], *packed = words == 1 ? rows[0] : interleaved;
+    FOR_EACH_LANE (lane, words == 1 ? 0 : lanes)
+#pragma GCC unroll 4
+        for (size_t word = 0; word < words; word++)
+            packed[lane * words + word] = rows[word][lane];
+    if (window->lanes == low_mask(lanes))
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < lanes; lane++)
+            memcpy(memory + window->offsets[lane], packed + lane * words, size);
+    else
+        FOR_EACH_BIT (lane, window->lanes)
+            memcpy(memory + window->offsets[lane], packed + lane * words, size);
+}
+
+WIDE_VECTORS static void store_rows(uint8_t *memory, const Window *window, unsigned size, unsigned lanes, Row *rows)
+{
+    if (size == 1)
+        scatter_rows(memory, window, 1, lanes, rows);
+    else if (size == 2)
+        scatter_rows(memory, window, 2, lanes, rows);
+    else if (size == 8 && window->word_stride == 4)
+        scatter_rows(memory, window, 8, lanes, rows);
+    else if (size == 16 && window->word_stride == 4)
+        scatter_rows(memory, window, 16, lanes, rows);
+    else
+        for (unsigned word = 0; word < size / 4; word++)
+            scatter_rows(memory + word * window->word_stride, window, 4, lanes, rows + word);
+}
+
+static bool is_watched_lds(const Machine *machine, const Window *window)
+{
+    return machine->races && window->bytes == machine->lds.bytes;
+}
+
+WIDE_VECTORS static void load_window(Wave *wave, const Window *window, unsigned size, unsigned first_word,
+                                     Staging *staging)
+{
+    Row *values = staging->values + first_word, *twins = staging->twins + first_word;
+    bool has_twins = window->lanes && wave->undefined && window->twin;
+    if (window->lanes && is_watched_lds(wave->machine, window))
+        check_lds_lanes(wave, window->offsets, window->lanes, size, NULL);
+    if (window->lanes)
+        load_rows(window->bytes, window, size, wave->lanes, values);
+    if (has_twins)
+        load_rows(window->twin, window, size, wave->lanes, twins);
+    for (unsigned word = 0; word < divide_up(size, 4) && (has_twins || window->empty_lanes); word++) {
+        if (has_twins)
+            staging->undefined |= differing_lanes(values[word], twins[word], wave->lanes) & window->lanes;
+        if (window->empty_lanes)
+            clear_lanes(values[word], window->empty_lanes, wave->lanes);
     }
+}
+
+static void store_window(Wave *wave, const Window *window, unsigned size, unsigned first_word, Staging *staging)
+{
+    if (!window->lanes)
+        return;
+    if (is_watched_lds(wave->machine, window))
+        check_lds_lanes(wave, window->offsets, window->lanes, size, staging->values + first_word);
+    store_rows(window->bytes, window, size, wave->lanes, staging->values + first_word);
+    if (wave->undefined && window->twin)
+        store_rows(window->twin, window, size, wave->lanes, staging->twins + first_word);
 }
 
 /* The lanes that need no special care go together, and the rest one by one. Returns all that took part. */
@@ -177,10 +268,10 @@ static uint64_t transfer_lanes(Wave *wave, const Step *step, Direction direction
     uint64_t lanes = locate(wave, step, &addresses);
     for (unsigned part = 0; part < access->parts; part++) {
         Window window;
-        window.lanes = stores ? lanes & ~staging->undefined : lanes;
+        window.lanes = stores && step->meaning->unit != UNIT_LDS ? lanes & ~staging->undefined : lanes;
         open_window(wave, &addresses, displacement_of(step, part), access->size, stores, &window);
-        copy_window(wave, &window, access->size, stores, part * access->size / 4, staging);
-        FOR_EACH_BIT (lane, lanes & ~window.lanes) {
+        (stores ? store_window : load_window)(wave, &window, access->size, part * access->size / 4, staging);
+        FOR_EACH_BIT (lane, lanes & ~window.lanes & ~window.empty_lanes) {
             LaneData data = staged_lane(staging, (unsigned)lane);
             Transfer transfer = transfer_of(wave, &data, lane, direction, part, access->size);
             addresses.transfer(&transfer, &addresses, displacement_of(step, part));
@@ -219,11 +310,18 @@ static void transpose(const Wave *wave, const Access *access, Staging *staging)
 static void execute_load(Wave *wave, const Step *step)
 {
     const Access *access = step->meaning->detail;
+    Operand result = step->instruction.definitions[0];
     Staging staging;
+    start_staging(&staging);
+    if (access->size >= 4 && exec_of(wave) == low_mask(wave->lanes) && !access->transposed_bits) {
+        staging.values = wave->registers.vectors + (result.reg - REGISTER_FIRST_VGPR);
+        staging.words = access->size / 4 * access->parts;
+    }
     uint64_t lanes = transfer_lanes(wave, step, TRANSFER_LOAD, &staging);
     if (access->transposed_bits && lanes)
         transpose(wave, access, &staging);
-    unstage_result(wave, step, lanes, &staging);
+    if (staging.values == staging.spare || wave->undefined)
+        unstage_result(wave, step, lanes, &staging);
 }
 
 static void execute_store(Wave *wave, const Step *step)
@@ -247,11 +345,12 @@ static void execute_copy_to_lds(Wave *wave, const Step *step)
     const Access *access = step->meaning->detail;
     bool widens = access->size < 4 && !(step->behaviour & DOES_RUN_ASYNCHRONOUSLY);
     Staging staging;
+    start_staging(&staging);
     FOR_EACH_BIT (lane, transfer_lanes(wave, step, TRANSFER_LOAD, &staging)) {
         LaneData data = staged_lane(&staging, (unsigned)lane);
         if (widens) {
-            data.values[0] = extend_loaded(access, data.values[0]);
-            data.twins[0] = extend_loaded(access, data.twins[0]);
+            data.values[0] = extend_loaded(*access, data.values[0]);
+            data.twins[0] = extend_loaded(*access, data.twins[0]);
         }
         Transfer transfer = transfer_of(wave, &data, lane, TRANSFER_STORE, 0, widens ? 4 : access->size);
         transfer_lds(&transfer, copied_lds_address(wave, step, access->size, lane));
@@ -261,7 +360,8 @@ static void execute_copy_to_lds(Wave *wave, const Step *step)
 static void execute_copy_from_lds(Wave *wave, const Step *step)
 {
     const Access *access = step->meaning->detail;
-    Staging staging = {.undefined = UINT64_MAX};
+    Staging staging;
+    start_staging(&staging);
     FOR_EACH_BIT (lane, exec_of(wave)) {
         LaneData data = {0};
         Transfer transfer = transfer_of(wave, &data, lane, TRANSFER_LOAD, 0, access->size);
@@ -284,7 +384,7 @@ static uint64_t update_staged(const Wave *wave, const Access *access, uint64_t o
 static void update_lane(Wave *wave, const Step *step, const Addresses *addresses, unsigned lane, LaneData *data)
 {
     const Access *access = step->meaning->detail;
-    if (addresses->of_lane[lane] % access->size && describe(step->instruction.opcode)->format != FORMAT_BUFFER)
+    if (address_of_lane(addresses, lane) % access->size && describe(step->instruction.opcode)->format != FORMAT_BUFFER)
         fault(wave, lane, NULL, "an atomic's address is not aligned to its %u bytes [alignment]", access->size);
     for (unsigned part = 0; part < access->parts; part++) {
         uint64_t value = 0, twin = 0;
@@ -321,6 +421,7 @@ static void execute_count(Wave *wave, const Step *step)
     uint32_t change = step->instruction.opcode == DS_APPEND ? count_ones(lanes) : -count_ones(lanes);
     LaneData data = {0};
     Staging staging;
+    start_staging(&staging);
     Transfer transfer = transfer_of(wave, &data, NO_LANE, TRANSFER_ATOMIC_LOAD, 0, 4);
     transfer_lds(&transfer, address);
     FOR_EACH_BIT (lane, lanes)
@@ -376,7 +477,7 @@ static void execute_scalar_access(Wave *wave, const Step *step)
         transfer_global(&transfer, address);
     for (unsigned word = 0; word < data.size && !stores; word++) {
         wave->registers.scalars[data.reg + word] =
-            access->size < 4 ? extend_loaded(access, values[word]) : values[word];
+            access->size < 4 ? extend_loaded(*access, values[word]) : values[word];
         if (wave->undefined) {
             wave->twin.scalars[data.reg + word] = twins[word];
             wave->undefined[data.reg + word] = values[word] == twins[word] ? 0 : UINT64_MAX;

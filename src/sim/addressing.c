@@ -1,5 +1,6 @@
 #include "sim/addressing.h"
 #include "sim/checks.h"
+#include "sim/rows.h"
 
 #define FEATURE_SIGNED_SCRATCH_OFFSETS FROM(GFX120)
 #define FEATURE_SIGNED_GLOBAL_OFFSETS GFX125
@@ -10,25 +11,24 @@
 
 static void transfer_by_global_address(const Transfer *transfer, const Addresses *addresses, uint32_t displacement)
 {
-    transfer_global(transfer, addresses->of_lane[transfer->lane] + displacement);
+    transfer_global(transfer, address_of_lane(addresses, transfer->lane) + displacement);
 }
 
 static void transfer_by_scratch_offset(const Transfer *transfer, const Addresses *addresses, uint32_t displacement)
 {
-    transfer_scratch(transfer, transfer->lane, addresses->of_lane[transfer->lane] + displacement);
+    transfer_scratch(transfer, transfer->lane, address_of_lane(addresses, transfer->lane) + displacement);
 }
 
 static void transfer_by_lds_address(const Transfer *transfer, const Addresses *addresses, uint32_t displacement)
 {
-    transfer_lds(transfer, (uint32_t)addresses->of_lane[transfer->lane] + displacement);
+    transfer_lds(transfer, addresses->low[transfer->lane] + displacement);
 }
 
 /* Before gfx9, M0 bounds the address and the low bits are ignored. */
 static void transfer_by_bounded_lds_address(const Transfer *transfer, const Addresses *addresses, uint32_t displacement)
 {
     const Wave *wave = transfer->wave;
-    uint32_t address = (uint32_t)addresses->of_lane[transfer->lane] + displacement,
-             bound = wave->registers.scalars[REGISTER_M0];
+    uint32_t address = addresses->low[transfer->lane] + displacement, bound = wave->registers.scalars[REGISTER_M0];
     if (address >= bound)
         fault(wave, transfer->lane, NULL, "LDS address 0x%x is not below m0, which is 0x%x [bounds]", address, bound);
     if (address % (transfer->size == 12 ? 16 : transfer->size))
@@ -41,7 +41,7 @@ static void transfer_by_bounded_lds_address(const Transfer *transfer, const Addr
 static void transfer_by_flat_address(const Transfer *transfer, const Addresses *addresses, uint32_t displacement)
 {
     const Wave *wave = transfer->wave;
-    uint64_t address = addresses->of_lane[transfer->lane] + displacement;
+    uint64_t address = address_of_lane(addresses, transfer->lane) + displacement;
     bool has_global_scratch = wave_has(wave, FEATURE_GLOBAL_SCRATCH);
     uint64_t chooser = address - (has_global_scratch ? 0 : (uint64_t)wave->step->instruction.offset);
     if (chooser >> 32 == SHARED_APERTURE >> 32)
@@ -86,7 +86,8 @@ static uint64_t buffer_address(const Addresses *addresses, uint64_t index, uint6
 /* Each word has its own range check: outside the buffer it reads as 0 and is not written. */
 static void transfer_by_buffer_offset(const Transfer *transfer, const Addresses *addresses, uint32_t displacement)
 {
-    uint64_t index = addresses->indices[transfer->lane], offset = addresses->of_lane[transfer->lane] + displacement;
+    uint64_t index = addresses->indices[transfer->lane],
+             offset = address_of_lane(addresses, transfer->lane) + displacement;
     if (!addresses->resource.is_swizzled && is_in_buffer(transfer->wave, addresses, index, offset, transfer->size)) {
         transfer_global(transfer, buffer_address(addresses, index, offset));
         return;
@@ -160,6 +161,13 @@ static const uint32_t *address_row(const Wave *wave, const Step *step, unsigned 
     return is_vector_register(operand) && word < operand.size ? row_of(wave, operand.reg + word) : zeros;
 }
 
+/* In words, of which the host's vectors hold more. */
+static inline void set_address(Addresses *addresses, size_t lane, uint64_t base, uint32_t low, uint32_t high)
+{
+    addresses->low[lane] = (uint32_t)base + low;
+    addresses->high[lane] = (uint32_t)(base >> 32) + high + ((uint32_t)base + low < low);
+}
+
 static void refuse_negative_bases(const Wave *wave, const uint32_t *bases, uint64_t lanes)
 {
     FOR_EACH_BIT (lane, wave->step->instruction.offset ? lanes : 0)
@@ -168,22 +176,25 @@ static void refuse_negative_bases(const Wave *wave, const uint32_t *bases, uint6
                   (int32_t)bases[lane]);
 }
 
-static void locate_in_lds(Wave *wave, const Step *step, uint64_t lanes, Addresses *addresses)
+static void locate_in_lds(Wave *wave, const Step *step, uint64_t lanes, Addresses *restrict addresses)
 {
     const uint32_t *bases = address_row(wave, step, 0);
     uint32_t offset =
         describe(step->instruction.opcode)->flags & HAS_TWO_OFFSETS ? 0 : (uint16_t)step->instruction.offset;
     bool has_address = is_vector_register(step->instruction.sources[SOURCE_ADDRESS]);
-    for (unsigned lane = 0; lane < wave->lanes; lane++)
-        addresses->of_lane[lane] =
-            offset + (has_address ? bases[lane] : (uint16_t)wave->registers.scalars[REGISTER_M0] + 4 * lane);
+    offset += has_address ? 0 : (uint16_t)wave->registers.scalars[REGISTER_M0];
+    FOR_EACH_LANE (lane, wave->lanes)
+        addresses->low[lane] = offset + bases[lane];
+    FOR_EACH_LANE (lane, has_address ? 0 : wave->lanes)
+        addresses->low[lane] += 4 * (uint32_t)lane;
+    fill_row(addresses->high, 0, wave->lanes);
     addresses->transfer =
         wave_has(wave, FEATURE_LDS_BOUND_IN_M0) ? transfer_by_bounded_lds_address : transfer_by_lds_address;
     if (wave_has(wave, GFX6))
         refuse_negative_bases(wave, bases, lanes);
 }
 
-static void locate_in_buffer(Wave *wave, const Step *step, uint64_t lanes, Addresses *addresses)
+static void locate_in_buffer(Wave *wave, const Step *step, uint64_t lanes, Addresses *restrict addresses)
 {
     const Instruction *instruction = &step->instruction;
     Control control = instruction->control;
@@ -194,13 +205,16 @@ static void locate_in_buffer(Wave *wave, const Step *step, uint64_t lanes, Addre
     addresses->is_interleaved = addresses->resource.is_swizzled;
     const uint32_t *first = address_row(wave, step, 0), *second = address_row(wave, step, 1);
     const uint32_t *offsets = control.memory.has_index ? second : first;
-    for (unsigned lane = 0; lane < wave->lanes; lane++) {
+    uint32_t offset = (uint32_t)instruction->offset;
+    bool adds_lane = addresses->resource.adds_lane;
+    FOR_EACH_LANE (lane, wave->lanes) {
         addresses->indices[lane] =
-            (control.memory.has_index ? first[lane] : 0) + (addresses->resource.adds_lane ? lane : 0);
-        addresses->of_lane[lane] = control.memory.address64
-                                       ? (first[lane] | (uint64_t)second[lane] << 32) + (uint32_t)instruction->offset
-                                       : offsets[lane] + (uint32_t)instruction->offset;
+            choose(control.memory.has_index, first[lane], 0) + choose(adds_lane, (uint32_t)lane, 0);
+        addresses->low[lane] = offsets[lane] + offset;
     }
+    fill_row(addresses->high, 0, wave->lanes);
+    FOR_EACH_LANE (lane, control.memory.address64 ? wave->lanes : 0)
+        set_address(addresses, lane, offset, first[lane], second[lane]);
     if (control.memory.address64)
         addresses->resource.bounds = BOUNDS_NONE;
     else if (addresses->resource.adds_lane && wave_has(wave, UP_TO(GFX8)))
@@ -219,7 +233,7 @@ static void refuse_low_carries(const Wave *wave, const uint32_t *offsets, uint32
             fault(wave, lane, NULL, "the two parts of a scratch address carry out of bit 1 [hazard]");
 }
 
-static void locate_by_address(Wave *wave, const Step *step, unsigned size, Addresses *addresses)
+static void locate_by_address(Wave *wave, const Step *step, unsigned size, Addresses *restrict addresses)
 {
     const Instruction *instruction = &step->instruction;
     Format format = describe(instruction->opcode)->format;
@@ -232,12 +246,13 @@ static void locate_by_address(Wave *wave, const Step *step, unsigned size, Addre
         is_vector_register(instruction->sources[SOURCE_ADDRESS]) ? instruction->sources[SOURCE_ADDRESS].size : 0;
     uint64_t scale = instruction->control.memory.scale_offset ? size : 1;
     unsigned lane_stride = words || is_scratch ? 0 : 4;
-    if (words == 2)
-        for (unsigned lane = 0; lane < wave->lanes; lane++)
-            addresses->of_lane[lane] = base + (low[lane] | (uint64_t)high[lane] << 32);
+    uint32_t sign_extension = is_signed && words == 1 ? UINT32_MAX : 0;
+    if (words == 2 || (scale == 1 && !lane_stride))
+        FOR_EACH_LANE (lane, wave->lanes)
+            set_address(addresses, lane, base, low[lane], high[lane] | (-(low[lane] >> 31) & sign_extension));
     else
-        for (unsigned lane = 0; lane < wave->lanes; lane++)
-            addresses->of_lane[lane] = base + widen(low[lane], is_signed) * scale + lane_stride * lane;
+        FOR_EACH_LANE (lane, wave->lanes)
+            set_address(addresses, lane, base + widen(low[lane], is_signed) * scale + lane_stride * lane, 0, 0);
     addresses->is_interleaved = is_scratch;
     if (is_scratch && words && is_register(instruction->sources[SOURCE_SCALAR]) &&
         wave_has(wave, FEATURE_SCRATCH_CARRY_FAULT))
@@ -247,14 +262,10 @@ static void locate_by_address(Wave *wave, const Step *step, unsigned size, Addre
                                                   : transfer_by_global_address;
 }
 
-void locate_lanes(Wave *wave, const Step *step, uint64_t lanes, unsigned size, Addresses *addresses)
+WIDE_VECTORS static void locate_by_format(Wave *wave, const Step *step, uint64_t lanes, unsigned size,
+                                          Addresses *restrict addresses)
 {
     Format format = describe(step->instruction.opcode)->format;
-    check_address_operand(wave, step->instruction.sources[SOURCE_ADDRESS], lanes);
-    if (format != FORMAT_LDS)
-        check_address_operand(wave, step->instruction.sources[SOURCE_SCALAR], lanes);
-    if (step->behaviour & DOES_READ_M0)
-        check_address_operand(wave, physical_operand(REGISTER_M0, 1), lanes);
     if (format == FORMAT_LDS)
         locate_in_lds(wave, step, lanes, addresses);
     else if (format == FORMAT_BUFFER)
@@ -263,80 +274,127 @@ void locate_lanes(Wave *wave, const Step *step, uint64_t lanes, unsigned size, A
         locate_by_address(wave, step, size, addresses);
 }
 
+void locate_lanes(Wave *wave, const Step *step, uint64_t lanes, unsigned size, Addresses *addresses)
+{
+    check_address_operand(wave, step->instruction.sources[SOURCE_ADDRESS], lanes);
+    if (step->meaning->unit != UNIT_LDS)
+        check_address_operand(wave, step->instruction.sources[SOURCE_SCALAR], lanes);
+    if (step->behaviour & DOES_READ_M0)
+        check_address_operand(wave, physical_operand(REGISTER_M0, 1), lanes);
+    locate_by_format(wave, step, lanes, size, addresses);
+}
+
 /* ---- Windows ---- */
 
-/* Offsets are the addresses less `start`, and an access must end by `end`. */
-static void place_window(const Addresses *addresses, uint64_t start, uint64_t end, unsigned size, Window *window)
+/* Offsets are the addresses less `start`, and an access must end by `end`. A window spans 4 GiB at most. */
+WIDE_VECTORS static void place_window(const Wave *wave, const Addresses *addresses, uint64_t start, uint64_t end,
+                                      unsigned size, Window *restrict window)
 {
-    uint64_t outside = 0, last = end - size;
-    for (unsigned lane = 0, lanes = bit_length(window->lanes); lane < lanes; lane++) {
-        window->offsets[lane] = addresses->of_lane[lane] - start;
-        if (UNLIKELY(window->offsets[lane] > last))
-            outside |= UINT64_C(1) << lane;
+    _Alignas(32) Row outside;
+    uint32_t last = (uint32_t)MINIMUM(end - size, UINT32_MAX), any_outside = 0;
+    unsigned lanes = wave->lanes;
+    FOR_EACH_LANE (lane, lanes) {
+        uint32_t low = addresses->low[lane], offset = low - (uint32_t)start;
+        uint32_t borrow = low < offset;
+        outside[lane] = (addresses->high[lane] - (uint32_t)(start >> 32) - borrow) | (MAXIMUM(offset, last) - last);
+        window->offsets[lane] = offset;
+        any_outside |= outside[lane];
     }
-    window->lanes &= size <= end ? ~outside : 0;
+    window->lanes &= size > end ? 0 : any_outside ? ~nonzero_lanes(outside, lanes) : UINT64_MAX;
+    if (window->lanes != low_mask(lanes))
+        clear_lanes(window->offsets, ~window->lanes, lanes);
+}
+
+/* Neighbouring lanes mostly touch neighbouring bytes, which are noted together. */
+static void note_global_window(const Wave *wave, const Region *region, unsigned size, bool stores, const Window *window)
+{
+    bool is_remembered = stores && wave->machine->recent_stores;
+    for (uint64_t rest = is_remembered || region->footprints[stores] ? window->lanes : 0; rest;) {
+        uint64_t first = window->offsets[trailing_zeros(rest)];
+        unsigned length = 0;
+        for (; rest && window->offsets[trailing_zeros(rest)] == first + length && length + size <= 64; rest &= rest - 1)
+            length += size;
+        leave_footprint(region, stores, first, length);
+        if (is_remembered)
+            note_vector_store(wave, region->address + first, length);
+    }
 }
 
 /* `start` is what the lanes' addresses are counted from, and `limit` bounds them. */
 static void open_global_window(const Wave *wave, const Addresses *addresses, uint64_t start, uint64_t limit,
                                unsigned size, bool stores, Window *window)
 {
-    const Region *region = region_at(wave->machine, start + addresses->of_lane[trailing_zeros(window->lanes)]);
+    const Region *region = region_at(wave->machine, start + address_of_lane(addresses, trailing_zeros(window->lanes)));
     uint64_t first = region->address - start,
              end = stores ? (region->writable.start ? 0 : region->writable.end) : region->size;
     if (limit != UINT64_MAX)
         end = limit - first <= UINT64_MAX / 2 ? MINIMUM(end, limit - first) : 0;
     window->bytes = region->bytes;
-    place_window(addresses, first, end, size, window);
-    FOR_EACH_BIT (lane, region->footprints[stores] ? window->lanes : 0)
-        leave_footprint(region, stores, window->offsets[lane], size);
-    FOR_EACH_BIT (lane, stores && wave->machine->recent_stores ? window->lanes : 0)
-        note_vector_store(wave, region->address + window->offsets[lane], size);
+    place_window(wave, addresses, first, end, size, window);
+    note_global_window(wave, region, size, stores, window);
 }
 
-static void open_scratch_window(Wave *wave, const Addresses *addresses, unsigned size, Window *window)
+/* Kernels mask a lane by giving it an offset beyond the resource. */
+WIDE_VECTORS static void open_buffer_window(const Wave *wave, const Addresses *addresses, unsigned size, bool stores,
+                                            Window *window)
 {
-    place_window(addresses, 0, has_own_scratch_base(wave) ? wave->scratch.poisoned / (4 * wave->lanes) * 4 : 0, size,
+    const Resource *resource = &addresses->resource;
+    _Alignas(32) Row beyond;
+    uint32_t records = (uint32_t)resource->records;
+    FOR_EACH_LANE (lane, wave->lanes)
+        beyond[lane] = addresses->low[lane] >= records;
+    window->empty_lanes = resource->records == records ? window->lanes & nonzero_lanes(beyond, wave->lanes) : 0;
+    window->lanes &= ~window->empty_lanes;
+    if (window->lanes)
+        open_global_window(wave, addresses, resource->base + addresses->scalar_offset,
+                           resource->records - addresses->scalar_offset, size, stores, window);
+}
+
+WIDE_VECTORS static void open_scratch_window(Wave *wave, const Addresses *addresses, unsigned size,
+                                             Window *restrict window)
+{
+    _Alignas(32) Row misalignments;
+    unsigned lanes = wave->lanes;
+    place_window(wave, addresses, 0, has_own_scratch_base(wave) ? wave->scratch.poisoned / (4 * lanes) * 4 : 0, size,
                  window);
-    FOR_EACH_BIT (lane, window->lanes) {
-        window->lanes &= ~((uint64_t)(window->offsets[lane] % 4 != 0) << lane);
-        window->offsets[lane] = window->offsets[lane] * wave->lanes + 4 * lane;
+    FOR_EACH_LANE (lane, lanes) {
+        misalignments[lane] = window->offsets[lane] % 4;
+        window->offsets[lane] = (window->offsets[lane] & ~3u) * lanes + 4 * (uint32_t)lane;
     }
+    window->lanes &= ~nonzero_lanes(misalignments, lanes);
     window->bytes = wave->scratch.bytes;
     window->twin = wave->scratch.twin;
-    window->word_stride = 4 * wave->lanes;
+    window->word_stride = 4 * lanes;
 }
 
-static void open_lds_window(Wave *wave, const Addresses *addresses, uint32_t displacement, unsigned size, bool stores,
+static void open_lds_window(Wave *wave, const Addresses *addresses, uint32_t displacement, unsigned size,
                             Window *window)
 {
     const Machine *machine = wave->machine;
-    bool is_plain = !(stores && machine->races) && !(size > 4 && machine_has(machine, GFX101));
-    place_window(addresses, -(uint64_t)displacement, is_plain ? machine->lds.poisoned : 0, size, window);
+    bool is_plain = !(size > 4 && machine_has(machine, GFX101));
+    place_window(wave, addresses, -(uint64_t)displacement, is_plain ? machine->lds.poisoned : 0, size, window);
     window->bytes = machine->lds.bytes;
     window->twin = machine->lds.twin;
-    if (machine->races)
-        check_lds_reads(wave, window->offsets, window->lanes, size);
 }
 
 void open_window(Wave *wave, const Addresses *addresses, uint32_t displacement, unsigned size, bool stores,
                  Window *window)
 {
     const Resource *resource = &addresses->resource;
-    window->twin = NULL;
+    window->empty_lanes = 0;
+    window->bytes = window->twin = NULL;
     window->word_stride = 4;
     if (!window->lanes)
         return;
     if (addresses->transfer == transfer_by_lds_address)
-        open_lds_window(wave, addresses, displacement, size, stores, window);
+        open_lds_window(wave, addresses, displacement, size, window);
     else if (addresses->transfer == transfer_by_scratch_offset)
         open_scratch_window(wave, addresses, size, window);
     else if (addresses->transfer == transfer_by_global_address || addresses->transfer == transfer_by_flat_address)
         open_global_window(wave, addresses, 0, UINT64_MAX, size, stores, window);
     else if (addresses->transfer == transfer_by_buffer_offset && resource->bounds == BOUNDS_BYTES &&
              !resource->stride && !resource->is_swizzled && addresses->scalar_offset <= resource->records)
-        open_global_window(wave, addresses, resource->base + addresses->scalar_offset,
-                           resource->records - addresses->scalar_offset, size, stores, window);
+        open_buffer_window(wave, addresses, size, stores, window);
     else
         window->lanes = 0;
 }

@@ -17,12 +17,18 @@ typedef struct Addresses Addresses;
 
 struct Addresses {
     void (*transfer)(const Transfer *transfer, const Addresses *addresses, uint32_t displacement);
-    uint64_t of_lane[MOST_LANES]; /* in the instruction's own address space; for a buffer, the offset */
-    Row indices;                  /* of a buffer */
+    _Alignas(32) Row low,
+        high;    /* the words of each lane's address in its own address space; for a buffer, the offset */
+    Row indices; /* of a buffer */
     Resource resource;
     uint64_t scalar_offset;
     bool is_interleaved; /* as scratch is */
 };
+
+static inline uint64_t address_of_lane(const Addresses *addresses, size_t lane)
+{
+    return addresses->low[lane] | (uint64_t)addresses->high[lane] << 32;
+}
 
 Resource read_resource(const Wave *wave, Operand operand);
 
@@ -33,9 +39,10 @@ void locate_lanes(Wave *wave, const Step *step, uint64_t lanes, unsigned size, A
  */
 typedef struct {
     uint64_t lanes;
+    uint64_t empty_lanes;  /* wholly outside a buffer resource, so that they read 0 and write nothing */
     uint8_t *bytes, *twin; /* global memory has no twin */
     size_t word_stride;
-    uint64_t offsets[MOST_LANES];
+    _Alignas(32) Row offsets; /* 0 for the lanes that it does not serve */
 } Window;
 
 /* Starts with the lanes to try, and keeps those that it can serve. */

@@ -14,7 +14,7 @@ static bool flushes(const Update *update)
     if (update->type.bits != 32)
         return false;
     if (update->wave->step->meaning->unit == UNIT_LDS)
-        return !(denormal_mode(update->wave, update->type) & 1);
+        return !(denormal_mode(update->wave->mode, update->type) & 1);
     return wave_has(update->wave, UP_TO(GFX90A));
 }
 

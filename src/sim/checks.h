@@ -48,7 +48,7 @@ void check_stored_value(const Transfer *transfer);
 
 void start_races(Machine *machine);
 void check_lds_access(const Transfer *transfer, uint32_t address);
-void check_lds_reads(Wave *wave, const uint64_t *addresses, uint64_t lanes, unsigned size);
+void check_lds_lanes(Wave *wave, const uint32_t *addresses, uint64_t lanes, unsigned size, Row *stored); /* or null */
 void note_barrier_signal(Wave *wave);
 void publish_lds_accesses(Machine *machine); /* once all waves have reached a barrier */
 

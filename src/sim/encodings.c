@@ -5,8 +5,8 @@
 
 typedef struct {
     Step inner;
-    uint8_t source_lanes[MOST_LANES]; /* NO_LANE if it lies outside the row */
-    uint64_t written_lanes;
+    uint8_t source_lanes[MOST_LANES];
+    uint64_t written_lanes, lanes_with_source; /* a source may lie outside the row */
     bool fetches_inactive, reads_zero;
 } Permutation;
 
@@ -36,20 +36,21 @@ static int dpp_source_lane(unsigned control, unsigned lane)
     }
 }
 
-static void execute_permuted(Wave *wave, const Step *step)
+WIDE_VECTORS static void execute_permuted(Wave *wave, const Step *step)
 {
     const Permutation *permutation = step->plan;
     Operand source = step->instruction.sources[0];
-    uint64_t exec = exec_of(wave), readable = permutation->fetches_inactive ? UINT64_MAX : exec, valid = 0;
+    unsigned lanes = wave->lanes;
+    uint64_t exec = exec_of(wave), valid = permutation->lanes_with_source;
+    FOR_EACH_BIT (lane, permutation->fetches_inactive || exec == low_mask(lanes) ? 0 : valid)
+        valid &= ~((~exec >> permutation->source_lanes[lane] & 1) << lane);
     for (unsigned word = 0; word < source.size; word++) {
         const uint32_t *from = row_of(wave, source.reg + word);
         uint32_t *to = row_of(wave, permutation->inner.instruction.sources[0].reg + word);
-        for (unsigned lane = 0; lane < wave->lanes; lane++) {
-            unsigned other = permutation->source_lanes[lane];
-            bool is_valid = other != NO_LANE && readable >> other & 1;
-            to[lane] = is_valid ? from[other] : 0;
-            valid |= (uint64_t)is_valid << lane;
-        }
+        FOR_EACH_LANE (lane, lanes)
+            to[lane] = from[permutation->source_lanes[lane]];
+        FOR_EACH_BIT (lane, permutation->reads_zero ? ~valid & low_mask(lanes) : 0)
+            to[lane] = 0;
     }
     uint64_t written = exec & permutation->written_lanes & (permutation->reads_zero ? UINT64_MAX : valid);
     write_scalar(wave, REGISTER_EXEC, wave->lanes / 32, written);
@@ -76,7 +77,8 @@ static void bind_permuted(Wave *wave, Step *step, bool is_dpp8)
                             : dpp_source_lane(control.dpp.control, lane);
         if (other < 0)
             fault(wave, NO_LANE, NULL, "0x%x is no DPP control [unsupported]", control.dpp.control);
-        permutation->source_lanes[lane] = (uint8_t)other;
+        permutation->source_lanes[lane] = (uint8_t)(other % MOST_LANES);
+        permutation->lanes_with_source |= (uint64_t)(other != NO_LANE) << lane;
         if (is_dpp8 || control.dpp.row_mask >> lane / 16 & control.dpp.bank_mask >> lane / 4 % 4 & 1)
             permutation->written_lanes |= UINT64_C(1) << lane;
     }
@@ -101,40 +103,50 @@ static Selection selection_of(unsigned select)
 }
 
 /* Moves the part at `from` to `to`, with zeros below it, and zeros or its sign above. */
-static void move_part(uint32_t *row, unsigned bits, unsigned from, unsigned to, bool is_signed)
+static void move_part(uint32_t *row, unsigned lanes, unsigned bits, unsigned from, unsigned to, bool is_signed)
 {
     uint32_t kept = is_signed ? UINT32_MAX : (uint32_t)low_mask(bits);
-    for (unsigned lane = 0; lane < MOST_LANES; lane++)
+    FOR_EACH_LANE (lane, bits < 32 ? lanes : 0)
         row[lane] = ((uint32_t)((int32_t)(row[lane] << (32 - bits - from)) >> (32 - bits)) & kept) << to;
+}
+
+static bool is_whole_register(const Step *step, unsigned index)
+{
+    return is_vector_register(step->instruction.sources[index]) &&
+           step->instruction.control.sdwa.sources[index] == SELECT_DWORD;
 }
 
 static void select_source(Wave *wave, const Step *step, unsigned index)
 {
     Operand source = step->instruction.sources[index];
     Selection part = selection_of(step->instruction.control.sdwa.sources[index]);
-    uint32_t *row = row_of(wave, spare_register(wave->machine, index)), first = read_lane(wave, step, source, 0, 0);
+    uint32_t *row = row_of(wave, spare_register(wave->machine, index));
     if (is_vector_register(source))
-        memcpy(row, row_of(wave, source.reg), sizeof(Row));
+        copy_row(row, row_of(wave, source.reg), wave->lanes);
     else
-        for (unsigned lane = 0; lane < MOST_LANES; lane++)
-            row[lane] = first;
-    move_part(row, part.bits, part.shift, 0, source.modifiers & MODIFIER_SIGN_EXTEND);
+        fill_row(row, read_lane(wave, step, source, 0, 0), wave->lanes);
+    move_part(row, wave->lanes, part.bits, part.shift, 0, source.modifiers & MODIFIER_SIGN_EXTEND);
 }
 
-static void execute_selected(Wave *wave, const Step *step)
+WIDE_VECTORS static void execute_selected(Wave *wave, const Step *step)
 {
     const Step *inner = step->plan;
     Control control = step->instruction.control;
     Operand destination = step->instruction.definitions[0];
     for (unsigned i = 0; i < MINIMUM(step->instruction.source_count, 2u); i++)
-        select_source(wave, step, i);
+        if (!is_whole_register(step, i))
+            select_source(wave, step, i);
+    if (inner->instruction.definitions[0].reg == destination.reg) {
+        inner->execute(wave, inner);
+        return;
+    }
     memset(row_of(wave, spare_register(wave->machine, 2)), 0, sizeof(Row));
     inner->execute(wave, inner);
     Selection part = selection_of(control.sdwa.destination);
     uint32_t kept = control.sdwa.unused == UNUSED_PRESERVE ? ~(uint32_t)(low_mask(part.bits) << part.shift) : 0;
     for (unsigned word = 0; word < destination.size && is_vector_register(destination); word++) {
         uint32_t *result = row_of(wave, spare_register(wave->machine, 2 + word));
-        move_part(result, part.bits, 0, part.shift, control.sdwa.unused == UNUSED_SIGN_EXTEND);
+        move_part(result, wave->lanes, part.bits, 0, part.shift, control.sdwa.unused == UNUSED_SIGN_EXTEND);
         merge_lanes(row_of(wave, destination.reg + word), result, exec_of(wave), kept, wave->lanes);
     }
 }
@@ -144,8 +156,10 @@ static void bind_selected(Machine *machine, Step *step)
     Step *inner = arena_copy(machine->arena, step, sizeof *step);
     inner->instruction.control.bits = 0;
     for (unsigned i = 0; i < MINIMUM(inner->instruction.source_count, 2u); i++)
-        move_to_spare(machine, &inner->instruction.sources[i], i);
-    if (is_vector_register(inner->instruction.definitions[0]))
+        if (!is_whole_register(step, i))
+            move_to_spare(machine, &inner->instruction.sources[i], i);
+    bool writes_whole = step->instruction.control.sdwa.destination == SELECT_DWORD && !(step->behaviour & DOES_MERGE);
+    if (is_vector_register(inner->instruction.definitions[0]) && !writes_whole)
         move_to_spare(machine, &inner->instruction.definitions[0], 2);
     bind_step(machine, inner);
     step->plan = inner;
@@ -156,7 +170,7 @@ static void bind_selected(Machine *machine, Step *step)
 }
 
 /* Neither half sees the other's result. */
-static void execute_pair(Wave *wave, const Step *step)
+WIDE_VECTORS static void execute_pair(Wave *wave, const Step *step)
 {
     const Step *first = step->plan;
     Operand destination = step->instruction.definitions[0];
@@ -164,7 +178,7 @@ static void execute_pair(Wave *wave, const Step *step)
     step->second->execute(wave, step->second);
     for (unsigned word = 0; word < destination.size; word++)
         copy_lanes(row_of(wave, destination.reg + word), row_of(wave, spare_register(wave->machine, word)),
-                   exec_of(wave), BLOCK_LANES);
+                   exec_of(wave), 32);
 }
 
 static void bind_pair(Wave *wave, Step *step)

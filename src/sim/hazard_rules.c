@@ -218,7 +218,7 @@ const DistanceRule distance_rules[] = {
 
     AFTER(GFX101 | GFX103, FLOAT_ATOMIC, DENORMAL_MODE, 3, "s_denorm_mode follows a floating-point atomic", .cancelled_by = VALU | ANY_WAIT),
     RULE(GFX110, TRANSCENDENTAL, ITS_RESULTS, VALU, ITS_SOURCES, VGPRS, VARIES, "the VALU reads a transcendental result with no va_vdst wait", .clock = VALU_INSTRUCTIONS, .cancelled_by = DRAINS_VALU, .measure = until_transcendental_is_forwarded),
-    RULE(RDNA3, VALU, ITS_RESULTS, VALU, ITS_SOURCES, VGPRS, VARIES, "the VALU reads VGPRs written on both sides of a change of EXEC, with no va_vdst wait", .clock = VALU_INSTRUCTIONS, .cancelled_by = DRAINS_VALU, .measure = across_change_of_exec, .is_wave64_only = true),
+    RULE(RDNA3, VALU, ITS_RESULTS, VALU, ITS_SOURCES, VGPRS, VARIES, "the VALU reads VGPRs written on both sides of a change of EXEC, with no va_vdst wait", .clock = VALU_INSTRUCTIONS, .cancelled_by = DRAINS_VALU, .measure = across_change_of_exec, .spans_exec_write = true, .is_wave64_only = true),
     RULE(FROM(GFX110), MATRIX, ITS_RESULTS, MATRIX, ITS_FACTORS, VGPRS, 1, "the result of a WMMA is a factor of the next", .clock = VALU_INSTRUCTIONS),
     AFTER(FAMILIES(GFX110, GFX120), NOT_SCALAR_NOP, VGPR_RELEASE, 1, "the VGPRs are released with no s_nop before"),
     AFTER(FROM(GFX110), VGPR_RELEASE, NOT_PROGRAM_END, 1, "something other than s_endpgm follows the release of the VGPRs"),

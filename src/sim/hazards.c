@@ -14,6 +14,8 @@ typedef struct {
 
 struct StepHazards {
     uint64_t opens, meets[CLOCK_COUNT], cancels;
+    uint64_t spanning, sharing;     /* the rules that need a write of EXEC between the two, and a shared register */
+    uint64_t read_hash, write_hash; /* of its registers, so that most pairs are soon seen to share none */
     unsigned ticks[CLOCK_COUNT];
     ScalarSet writes;
     unsigned effect_count;
@@ -56,28 +58,29 @@ static void add_named_sources(RegisterRanges *ranges, const Step *step, Role rol
     }
 }
 
-static RegisterRanges ranges_in_role(const Step *step, Role role)
+/* `spare` may hold them. */
+static const RegisterRanges *ranges_in_role(const Step *step, Role role, RegisterRanges *spare)
 {
-    RegisterRanges ranges = {0};
+    spare->count = 0;
     switch (role) {
-    case NO_REGISTERS: ranges.items[ranges.count++] = (RegisterRange){0, REGISTER_COUNT}; break;
+    case NO_REGISTERS: spare->items[spare->count++] = (RegisterRange){0, REGISTER_COUNT}; break;
     case ITS_SOURCES:
     case ITS_SOURCE_PAIRS:
-    case ITS_OPERANDS: return step->reads;
-    case ITS_RESULTS: return step->writes;
-    case ITS_NAMED_RESULTS: ranges.items[ranges.count++] = range_of(step->instruction.definitions[0]); break;
-    case ITS_LANE_SELECT: add_source(&ranges, step, 1); break;
+    case ITS_OPERANDS: return &step->reads;
+    case ITS_RESULTS: return &step->writes;
+    case ITS_NAMED_RESULTS: spare->items[spare->count++] = range_of(step->instruction.definitions[0]); break;
+    case ITS_LANE_SELECT: add_source(spare, step, 1); break;
     case ITS_DATA:
-    case ITS_ADDEND: add_source(&ranges, step, 2); break;
-    default: add_named_sources(&ranges, step, role);
+    case ITS_ADDEND: add_source(spare, step, 2); break;
+    default: add_named_sources(spare, step, role);
     }
-    return ranges;
+    return spare;
 }
 
 static bool touches(const Step *step, Role role, RegisterRange range)
 {
-    RegisterRanges ranges = ranges_in_role(step, role);
-    return role == NO_REGISTERS || any_overlaps(&ranges, range) ||
+    RegisterRanges spare;
+    return role == NO_REGISTERS || any_overlaps(ranges_in_role(step, role, &spare), range) ||
            (role == ITS_OPERANDS && any_overlaps(&step->writes, range));
 }
 
@@ -98,9 +101,10 @@ static ScalarSet set_of_party(const Step *step, Party party, RegisterRange regis
 {
     if (!(step->classes & party.classes))
         return 0;
-    RegisterRanges ranges = ranges_in_role(step, party.role);
+    RegisterRanges spare;
+    const RegisterRanges *ranges = ranges_in_role(step, party.role, &spare);
     ScalarSet set = 0;
-    for (const RegisterRange *range = ranges.items; range < ranges.items + ranges.count; range++)
+    for (const RegisterRange *range = ranges->items; range < ranges->items + ranges->count; range++)
         set |= set_of_range(party.role == ITS_SOURCE_PAIRS ? (RegisterRange){range->first & ~1, 2} : *range);
     return set ? set & set_of_range(registers) : 0;
 }
@@ -119,6 +123,8 @@ static void find_distance_rules(const Wave *wave, const Step *step, struct StepH
         found->opens |= (uint64_t)is_party(step, rule->first, rule->registers) << i;
         found->meets[rule->clock] |= (uint64_t)is_party(step, rule->second, rule->registers) << i;
         found->cancels |= (uint64_t)((step->classes & rule->cancelled_by) != 0) << i;
+        found->spanning |= (uint64_t)rule->spans_exec_write << i;
+        found->sharing |= (uint64_t)(rule->first.role && rule->second.role) << i;
     }
 }
 
@@ -142,6 +148,14 @@ static unsigned find_standing_effects(const Wave *wave, const Step *step, Scalar
     return count;
 }
 
+static uint64_t hash_registers(const RegisterRanges *ranges)
+{
+    uint64_t hash = 0;
+    FOR_EACH_REGISTER (reg, ranges)
+        hash |= UINT64_C(1) << (reg / 4 + reg / 256 * 21) % 64;
+    return hash;
+}
+
 static struct StepHazards *study_step(const Wave *wave, const Step *step)
 {
     ScalarSet writes = set_of_party(step, (Party){ANY_INSTRUCTION, ITS_RESULTS}, (RegisterRange){0, SCALAR_REGISTERS});
@@ -151,6 +165,8 @@ static struct StepHazards *study_step(const Wave *wave, const Step *step)
     memcpy(found->effects, effects, count * sizeof *effects);
     found->effect_count = count;
     found->writes = writes;
+    found->read_hash = hash_registers(&step->reads);
+    found->write_hash = hash_registers(&step->writes);
     found->ticks[WAIT_STATES] = step->instruction.opcode == S_NOP ? (step->instruction.offset & 15u) + 1 : 1;
     found->ticks[VALU_INSTRUCTIONS] = (step->classes & VALU) && wave_has(wave, FROM(GFX110));
     found->ticks[SGPR_WRITES] = step->classes & (SALU | VALU) && writes && wave_has(wave, GFX125);
@@ -160,8 +176,9 @@ static struct StepHazards *study_step(const Wave *wave, const Step *step)
 
 static bool share_register(const DistanceRule *rule, const Step *first, const Step *second)
 {
-    RegisterRanges ranges = ranges_in_role(first, rule->first.role);
-    for (const RegisterRange *range = ranges.items; range < ranges.items + ranges.count; range++)
+    RegisterRanges spare;
+    const RegisterRanges *ranges = ranges_in_role(first, rule->first.role, &spare);
+    for (const RegisterRange *range = ranges->items; range < ranges->items + ranges->count; range++)
         if (ranges_overlap(*range, rule->registers) && touches(second, rule->second.role, *range))
             return true;
     return rule->first.role == NO_REGISTERS;
@@ -181,6 +198,15 @@ static void check_encounter(const Wave *wave, const DistanceRule *rule, const En
     warn_of_erratum(wave, encounter->first, rule->text);
 }
 
+static uint64_t rules_out_of_question(const struct Hazards *hazards, const PastStep *past,
+                                      const struct StepHazards *second)
+{
+    const struct StepHazards *first = past->step->hazards;
+    bool may_share =
+        (first->write_hash & (second->read_hash | second->write_hash)) | (first->read_hash & second->write_hash);
+    return (may_share ? 0 : second->sharing) | (past->exec_writes == hazards->exec_writes ? second->spanning : 0);
+}
+
 /* Only matrix instructions reach beyond 5 wait states. Also forgets the rules that nothing within reach has opened. */
 static void check_history(const Wave *wave, const Step *step, Clock clock)
 {
@@ -194,7 +220,8 @@ static void check_history(const Wave *wave, const Step *step, Clock clock)
         if (distance >= reaches[clock])
             break;
         opened |= past->opens;
-        FOR_EACH_BIT (rule, past->opens & step->hazards->meets[clock])
+        uint64_t met = past->opens & step->hazards->meets[clock];
+        FOR_EACH_BIT (rule, met ? met & ~rules_out_of_question(hazards, past, step->hazards) : 0)
             if (past->sequence > hazards->cancelled_at[rule])
                 check_encounter(wave, &distance_rules[rule],
                                 &(Encounter){wave->machine, history, age, past->step, step}, distance);

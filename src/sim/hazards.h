@@ -54,7 +54,7 @@ typedef struct {
     const Step *first, *second;
 } Encounter;
 
-/* Two instructions that must be some way apart if they share a register. */
+/* Two instructions that must be some way apart if they share a register, which one of them writes. */
 typedef struct {
     Features where;
     Party first, second;
@@ -64,7 +64,7 @@ typedef struct {
     Clock clock;
     Classes cancelled_by;
     unsigned (*measure)(const Encounter *encounter); /* gives the distance, if it varies */
-    bool is_wave64_only;
+    bool is_wave64_only, spans_exec_write;
     Classes missed_by_llvm; /* LLVM 22 breaks the rule when the second is of these, so that is only a warning */
 } DistanceRule;
 

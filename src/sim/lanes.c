@@ -104,7 +104,7 @@ static unsigned within_group(const Wave *wave, const Step *step, unsigned lane)
 static unsigned addressed_lane(const Wave *wave, const Step *step, unsigned lane)
 {
     unsigned reach = (wave_has(wave, FEATURE_PERMUTE_WITHIN_HALVES) ? 32 : wave->lanes) - 1;
-    uint32_t address = operand_value(wave, step, SOURCE_ADDRESS, lane) + (uint32_t)step->instruction.offset;
+    uint32_t address = source_row(wave, step, SOURCE_ADDRESS)[lane] + (uint32_t)step->instruction.offset;
     return (lane & ~reach) | (address / 4 & reach);
 }
 
@@ -130,12 +130,11 @@ typedef struct {
     const char *shapes;
     Executor *execute;
     uint32_t behaviour;
-    LaneChoice *choose;
     unsigned data_source;
     InactiveRule inactive;
 } LaneRow;
 
-static void gather(Wave *wave, const Step *step)
+static inline void gather(Wave *wave, const Step *step, LaneChoice *lane_read_by)
 {
     const LaneRow *row = step->meaning->detail;
     Control control = step->instruction.control;
@@ -143,16 +142,33 @@ static void gather(Wave *wave, const Step *step)
     uint64_t written = exec_of(wave);
     uint64_t readable =
         row->inactive == INACTIVE_VALUE || (is_controlled && control.alu.fetch_inactive) ? UINT64_MAX : written;
-    Row result = {0};
-    FOR_EACH_BIT (lane, written) {
-        unsigned other = row->choose(wave, step, lane);
-        if (readable >> other & 1)
-            result[lane] = source_row(wave, step, row->data_source)[other];
-        else if (is_controlled && !control.alu.bound_control)
+    const uint32_t *data = source_row(wave, step, row->data_source);
+    _Alignas(32) Row others, result;
+    FOR_EACH_LANE (lane, wave->lanes)
+        others[lane] = lane_read_by(wave, step, (unsigned)lane);
+    FOR_EACH_LANE (lane, wave->lanes)
+        result[lane] = data[others[lane]];
+    FOR_EACH_BIT (lane, ~readable & low_mask(wave->lanes) ? written : 0) {
+        if (readable >> others[lane] & 1)
+            continue;
+        result[lane] = 0;
+        if (is_controlled && !control.alu.bound_control)
             written &= ~(UINT64_C(1) << lane);
     }
     copy_lanes(destination_row(wave, step), result, written, wave->lanes);
 }
+
+#define DEFINE_GATHER(choice)                                              \
+    WIDE_VECTORS static void gather_##choice(Wave *wave, const Step *step) \
+    {                                                                      \
+        gather(wave, step, choice);                                        \
+    }
+DEFINE_GATHER(within_row)
+DEFINE_GATHER(across_rows)
+DEFINE_GATHER(other_half)
+DEFINE_GATHER(within_group)
+DEFINE_GATHER(addressed_lane)
+DEFINE_GATHER(swizzled_lane)
 
 static void scatter(Wave *wave, const Step *step)
 {
@@ -172,13 +188,13 @@ static const LaneRow rows[] = {
     {"swap_B", .execute = swap, DOES_READ_EXEC},
     {"permlane16_swap_B permlane32_swap_B", .execute = swap_rows, MOVES},
     {"permute_B", .execute = scatter, MOVES},
-    {"permlane16_B permlane16_var_B", gather, MOVES, within_row, 0, INACTIVE_AS_CONTROLLED},
-    {"permlanex16_B permlanex16_var_B", gather, MOVES, across_rows, 0, INACTIVE_AS_CONTROLLED},
-    {"permlane64_B", gather, MOVES, other_half, 0, INACTIVE_VALUE},
-    {"permlane_bcast_B permlane_up_B permlane_down_B permlane_xor_B", gather, MOVES, within_group, 0, INACTIVE_VALUE},
-    {"bpermute_B", gather, MOVES, addressed_lane, SOURCE_DATA, INACTIVE_ZERO},
-    {"bpermute_fi_B", gather, MOVES, addressed_lane, SOURCE_DATA, INACTIVE_VALUE},
-    {"swizzle_B", gather, MOVES, swizzled_lane, SOURCE_ADDRESS, INACTIVE_ZERO},
+    {"permlane16_B permlane16_var_B", gather_within_row, MOVES, 0, INACTIVE_AS_CONTROLLED},
+    {"permlanex16_B permlanex16_var_B", gather_across_rows, MOVES, 0, INACTIVE_AS_CONTROLLED},
+    {"permlane64_B", gather_other_half, MOVES, 0, INACTIVE_VALUE},
+    {"permlane_bcast_B permlane_up_B permlane_down_B permlane_xor_B", gather_within_group, MOVES, 0, INACTIVE_VALUE},
+    {"bpermute_B", gather_addressed_lane, MOVES, SOURCE_DATA, INACTIVE_ZERO},
+    {"bpermute_fi_B", gather_addressed_lane, MOVES, SOURCE_DATA, INACTIVE_VALUE},
+    {"swizzle_B", gather_swizzled_lane, MOVES, SOURCE_ADDRESS, INACTIVE_ZERO},
 };
 
 void interpret_lanes(Machine *machine, const Description *description, Meaning *meaning)

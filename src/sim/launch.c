@@ -3,6 +3,7 @@
  * Registers, LDS and scratch are granted from the kernel's descriptor alone, and arguments are laid out from its
  * metadata. Whatever neither asks for is poison. */
 #include "sim/checks.h"
+#include "sim/rows.h"
 #include <inttypes.h>
 
 enum { MOST_WORK_ITEMS = 1024, DEFAULT_STACK_BYTES = 16384, LARGEST_ARGUMENTS = 1 << 24 };
@@ -279,14 +280,14 @@ void prepare_launch(Machine *machine)
 static void poison_rows(Wave *wave, unsigned first, unsigned count)
 {
     for (unsigned reg = first; reg < first + count; reg++)
-        for (unsigned lane = 0; lane < MOST_LANES; lane++)
-            row_of(wave, reg)[lane] = POISON;
+        fill_row(row_of(wave, reg), POISON, wave->lanes);
 }
 
-static void poison_registers(Wave *wave)
+WIDE_VECTORS static void poison_registers(Wave *wave)
 {
-    for (unsigned reg = 0; reg < SCALAR_REGISTERS; reg++)
-        wave->registers.scalars[reg] = reg == REGISTER_SCC ? 1 : POISON;
+    for (size_t reg = 0; reg < SCALAR_REGISTERS; reg++)
+        wave->registers.scalars[reg] = POISON;
+    wave->registers.scalars[REGISTER_SCC] = 1;
     poison_rows(wave, REGISTER_FIRST_VGPR, wave->machine->limits.vgprs);
     poison_rows(wave, REGISTER_FIRST_AGPR, wave->machine->limits.agprs);
 }
@@ -390,11 +391,17 @@ static void give_work_item_ids(Wave *wave)
     unsigned axes = MINIMUM(field(wave->machine->kernel.descriptor.resources_2, 11, 2) + 1, 3);
     bool is_packed = wave_has(wave, FEATURE_PACKED_WORK_ITEM_IDS);
     give_scalar(wave, REGISTER_EXEC, 2, low_mask(count));
+    uint32_t ids[3] = {first % block[0], first / block[0] % block[1], first / block[0] / block[1]};
     for (unsigned lane = 0; lane < count; lane++) {
-        unsigned rest = first + lane, packed = 0;
-        for (unsigned axis = 0; axis < axes; rest /= block[axis++]) {
-            packed |= rest % block[axis] << 10 * axis;
-            row_of(wave, REGISTER_FIRST_VGPR + (is_packed ? 0 : axis))[lane] = is_packed ? packed : rest % block[axis];
+        if (is_packed)
+            row_of(wave, REGISTER_FIRST_VGPR)[lane] =
+                (ids[0] | ids[1] << 10 | ids[2] << 20) & ~(UINT32_MAX << 10 * axes);
+        for (unsigned axis = 0; axis < axes && !is_packed; axis++)
+            row_of(wave, REGISTER_FIRST_VGPR + axis)[lane] = ids[axis];
+        if (++ids[0] == block[0]) {
+            ids[0] = 0;
+            ids[1] = (ids[1] + 1) % block[1];
+            ids[2] += !ids[1];
         }
     }
     for (unsigned axis = 0; axis < (is_packed ? 1 : axes); axis++)

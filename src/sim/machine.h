@@ -93,12 +93,13 @@ struct Step {
     uint32_t behaviour; /* the opcode's, and what the encoding adds */
     uint32_t counters;  /* a bit for each that it raises */
     uint64_t classes;   /* of classes.h */
-    uint64_t indexing;  /* the state of the wave that its register numbers depend on */
-    Step *variant;      /* the same instruction under another such state */
+    uint64_t context;   /* the bits of MODE, and above them M0, that it was decoded for */
+    uint64_t offset;    /* in the image */
+    Step *successor;    /* the step that last ran after it */
+    Step *variant;      /* the same instruction in another context */
     Step *second;       /* of a dual-issue pair; the ranges of the first cover both */
     Instruction instruction;
     RegisterRanges reads, writes; /* implied registers too */
-    uint64_t offset;              /* in the image */
     struct StepHazards *hazards;
     const struct StepCost *cost;
 };
@@ -115,6 +116,7 @@ enum {
     MODE_VGPR_HIGH_BITS_SHIFT = 12, /* two bits each for the destination and three sources */
     MODE_SATURATE_SMALL_FLOATS = 1 << 23,
     MODE_INDEX_VGPRS = 1 << 27,
+    MODE_ARITHMETIC = 0xff | MODE_DX10_CLAMP | MODE_IEEE | MODE_SATURATE_SMALL_FLOATS,
 };
 
 /* The numbers that s_getreg and s_setreg use. */
@@ -250,7 +252,8 @@ static inline void write_scalar(Wave *wave, unsigned reg, unsigned size, uint64_
 uint64_t read_special_scalar(const Wave *wave, unsigned reg);
 
 /* A scalar register or a constant, of one word or two. An absent operand is 0. */
-static inline uint64_t read_scalar(const Wave *wave, const Step *step, Operand operand, unsigned size)
+__attribute__((always_inline)) static inline uint64_t read_scalar(const Wave *wave, const Step *step, Operand operand,
+                                                                  unsigned size)
 {
     uint64_t value = 0;
     if (operand.kind == OPERAND_SGPR)
@@ -271,17 +274,17 @@ static inline uint32_t read_lane(const Wave *wave, const Step *step, Operand ope
 }
 
 /* Denormals in sources are kept if bit 0 is set, and in results if bit 1 is. */
-static inline unsigned denormal_mode(const Wave *wave, NumberType type)
+static inline unsigned denormal_mode(uint32_t mode, NumberType type)
 {
     return is_brain_float(type)
                ? 3
-               : wave->mode >> (type.bits == 32 ? MODE_DENORMAL_SINGLE_SHIFT : MODE_DENORMAL_OTHERS_SHIFT) & 3;
+               : mode >> (type.bits == 32 ? MODE_DENORMAL_SINGLE_SHIFT : MODE_DENORMAL_OTHERS_SHIFT) & 3;
 }
 
-static inline Rounding rounding_mode(const Wave *wave, NumberType type)
+static inline Rounding rounding_mode(uint32_t mode, NumberType type)
 {
     unsigned shift = type.bits == 32 ? MODE_ROUND_SINGLE_SHIFT : MODE_ROUND_OTHERS_SHIFT;
-    return is_brain_float(type) ? ROUND_NEAREST : (Rounding)(wave->mode >> shift & 3);
+    return is_brain_float(type) ? ROUND_NEAREST : (Rounding)(mode >> shift & 3);
 }
 
 /* launch.c */
@@ -290,7 +293,7 @@ void start_work_group(Machine *machine);
 
 /* steps.c */
 const Meaning *meaning_of(Machine *machine, Opcode opcode);
-Step *decode_step(Wave *wave, uint64_t offset, uint64_t indexing);
+Step *decode_step(Wave *wave, uint64_t offset, uint64_t context);
 void bind_step(Machine *machine, Step *step); /* to its opcode's executor, as if its encoding were plain */
 
 /* encodings.c: binds a step with DPP, SDWA or a second half */

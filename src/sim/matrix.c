@@ -10,7 +10,7 @@
 
 #define FEATURE_REPEATED_FACTORS (GFX110 | GFX115) /* each 16 lanes hold all of A and B, and results are not packed */
 
-enum { MOST_FACTOR_ELEMENTS = 4096, MOST_RESULT_ELEMENTS = 2048, WIDEST_STRIP = 16 };
+enum { MOST_FACTOR_ELEMENTS = 4096, MOST_RESULT_ROWS = 64, MOST_RESULT_ITEMS = 32, WIDEST_STRIP = 16 };
 enum { SOURCE_A, SOURCE_B, SOURCE_C, SOURCE_INDICES, SOURCE_FIRST_SCALE = SOURCE_INDICES };
 
 /* There are `blocks` independent products of an m by k and a k by n matrix. */
@@ -20,6 +20,72 @@ typedef struct {
     bool is_mfma, is_sparse, has_formats, is_reduced_single;
     NumberType factors[2], addend, result;
 } Product;
+
+/* ---- Lines: one element of every lane ---- */
+
+typedef struct {
+    _Alignas(32) double values[MOST_LANES];
+} Line;
+
+typedef double Quad __attribute__((vector_size(32), aligned(8), may_alias));
+
+static inline const uint32_t *word_of(const Wave *wave, const Step *step, Operand operand, unsigned word,
+                                      uint32_t *spare)
+{
+    if (is_vector_register(operand))
+        return row_of(wave, operand.reg + word);
+    fill_row(spare, read_lane(wave, step, operand, word, 0), wave->lanes);
+    return spare;
+}
+
+static inline void decode_words(NumberType type, const uint32_t *words, unsigned shift, unsigned lanes,
+                                double *restrict values)
+{
+    uint32_t mask = (uint32_t)low_mask(type.bits), sign = type.kind == NUMBER_SIGNED ? (uint32_t)sign_bit_of(type) : 0;
+    if (type.kind != NUMBER_FLOAT)
+        FOR_EACH_LANE (lane, lanes)
+            values[lane] = (int32_t)(((words[lane] >> shift & mask) ^ sign) - sign);
+    else if (type.bits == 16 && !is_brain_float(type))
+        FOR_EACH_LANE (lane, lanes)
+            values[lane] = as_single(half_to_single(words[lane] >> shift));
+    else
+        FOR_EACH_LANE (lane, lanes)
+            values[lane] = as_single(words[lane] >> shift << (32 - type.bits));
+}
+
+/* `table` has the value of each encoding, for floating-point formats below 16 bits. */
+WIDE_VECTORS static void decode_line(const Wave *wave, const Step *step, Operand operand, NumberType type,
+                                     const double *table, unsigned first_bit, unsigned lanes, Line *restrict line)
+{
+    _Alignas(32) Row spares[2];
+    unsigned shift = first_bit % 32;
+    const uint32_t *low = word_of(wave, step, operand, first_bit / 32, spares[0]);
+    const uint32_t *high = shift + type.bits > 32 ? word_of(wave, step, operand, first_bit / 32 + 1, spares[1]) : low;
+    if (type.bits == 64)
+        FOR_EACH_LANE (lane, lanes)
+            line->values[lane] = as_double(low[lane] | (uint64_t)high[lane] << 32);
+    else if (table)
+        FOR_EACH_LANE (lane, lanes)
+            line->values[lane] = table[(low[lane] | (uint64_t)high[lane] << 32) >> shift & low_mask(type.bits)];
+    else
+        decode_words(type, low, shift, lanes, line->values);
+}
+
+static inline void change_bits(Line *line, uint64_t kept, uint64_t flipped, unsigned lanes)
+{
+    FOR_EACH_LANE (lane, ~kept | flipped ? lanes : 0)
+        line->values[lane] = as_double((double_bits(line->values[lane]) & kept) ^ flipped);
+}
+
+/* Of 4, 16 or 32. */
+static inline void copy_values(double *to, const double *from, unsigned count)
+{
+    *(Quad *)to = *(const Quad *)from;
+#pragma GCC unroll 8
+    for (unsigned quad = 1; quad < 8; quad++)
+        if (count > (quad < 4 ? 4 : 16))
+            ((Quad *)to)[quad] = ((const Quad *)from)[quad];
+}
 
 /* ---- A and B, as [block][k][row or column] ---- */
 
@@ -49,14 +115,12 @@ static unsigned broadcast_lane(const Step *step, const Product *product, unsigne
                           : lane % 16 + 16 * (pattern - 4);
 }
 
-static double signed_factor(const Step *step, const Product *product, unsigned source, unsigned item, double value)
+static bool negates_factor(const Step *step, const Product *product, unsigned source, unsigned item)
 {
     if (product->is_mfma)
-        return product->result.bits == 64 && step->instruction.control.matrix.blgp >> source & 1 ? -value : value;
+        return product->result.bits == 64 && step->instruction.control.matrix.blgp >> source & 1;
     unsigned negation = product->factors[source].bits == 16 && item % 2 ? MODIFIER_NEG_HIGH : MODIFIER_NEG;
-    return product->factors[source].kind == NUMBER_FLOAT && step->instruction.sources[source].modifiers & negation
-               ? -value
-               : value;
+    return product->factors[source].kind == NUMBER_FLOAT && step->instruction.sources[source].modifiers & negation;
 }
 
 /* Two of every four values along k are stored, and two bits for each say which. */
@@ -104,60 +168,124 @@ static double scale_for(const Wave *wave, const Step *step, const Product *produ
 
 /* How the values of a row of A or a column of B are dealt out: in runs, to each group of lanes in turn. */
 typedef struct {
-    unsigned width, groups, items, run;
+    NumberType type;
+    const double *table; /* for decode_line */
+    unsigned rows, width, groups, items, run;
+    bool is_compressed, is_regular; /* in a regular one, neighbouring lanes hold neighbouring rows, with no scale */
 } Dealing;
 
-static Dealing dealing_of(const Wave *wave, const Product *product, NumberType type, unsigned depth)
+/* A row of C or D lies across neighbouring lanes, from `lane` on. */
+typedef struct {
+    uint8_t lane, item;
+} RowPlace;
+
+typedef struct {
+    Dealing dealings[2];
+    unsigned items; /* of C and D in each lane */
+    RowPlace places[MOST_RESULT_ROWS];
+} Layout;
+
+static const double *tabulate_values(Machine *machine, NumberType type)
 {
-    Dealing dealing = {.width = product->n * product->blocks};
-    dealing.groups =
-        wave_has(wave, FEATURE_REPEATED_FACTORS) ? 1 : MINIMUM(wave->lanes / dealing.width, depth * type.bits / 32);
-    dealing.run = dealing.items = depth / dealing.groups;
-    if (product->is_mfma || product->has_formats || product->scale_span)
-        dealing.run = MINIMUM(dealing.items, type.bits >= 8 ? 128u / type.bits : 32);
-    return dealing;
+    if (type.kind != NUMBER_FLOAT || type.bits >= 16)
+        return NULL;
+    double *table = NEW_ARRAY(machine->arena, double, 1u << type.bits);
+    for (unsigned bits = 0; bits < 1u << type.bits; bits++)
+        table[bits] = decode_number(type, bits);
+    return table;
 }
 
-static void unpack_factor(const Wave *wave, const Step *step, unsigned source, double *matrix)
+static Dealing dealing_of(Machine *machine, const Step *step, unsigned source)
 {
     const Product *product = step->meaning->detail;
     NumberType type = factor_type(step, product, source);
-    bool is_compressed = product->is_sparse && source == SOURCE_A;
-    unsigned rows = source == SOURCE_A ? product->m : product->n;
-    Dealing dealing = dealing_of(wave, product, type, product->k >> is_compressed);
-    uint64_t used_bits = product->is_reduced_single ? ~low_mask(13) : UINT64_MAX;
-    if (is_compressed)
-        memset(matrix, 0, sizeof(double) * rows * product->k);
-    for (unsigned lane = 0; lane < dealing.width * dealing.groups; lane++) {
-        LaneValue value;
-        read_lane_value(wave, step, step->instruction.sources[source], broadcast_lane(step, product, source, lane),
-                        &value);
-        unsigned block = lane % dealing.width / product->n, group = lane / dealing.width, first_bit = 0;
-        for (unsigned row = lane % product->n; row < rows; row += product->n) {
-            for (unsigned item = 0; item < dealing.items; item++, first_bit += type.bits) {
-                unsigned k = (item & -dealing.run) * dealing.groups + group * dealing.run + (item & (dealing.run - 1));
-                double element = decode_number(type, get_bits(value.words, first_bit, type.bits) & used_bits);
-                if (is_compressed)
-                    k = expanded_position(wave, step, product, lane, dealing.items, item, k);
-                if (product->scale_span)
-                    element *= scale_for(wave, step, product, source, row, k);
-                matrix[(block * product->k + k) * rows + row] = signed_factor(step, product, source, item, element);
+    Dealing dealing = {.type = type,
+                       .table = tabulate_values(machine, type),
+                       .rows = source == SOURCE_A ? product->m : product->n,
+                       .width = product->n * product->blocks,
+                       .is_compressed = product->is_sparse && source == SOURCE_A};
+    unsigned depth = product->k >> dealing.is_compressed, lanes = machine->target.wave_size;
+    dealing.groups =
+        machine_has(machine, FEATURE_REPEATED_FACTORS) ? 1 : MINIMUM(lanes / dealing.width, depth * type.bits / 32);
+    dealing.run = dealing.items = depth / dealing.groups;
+    if (product->is_mfma || product->has_formats || product->scale_span)
+        dealing.run = MINIMUM(dealing.items, type.bits >= 8 ? 128u / type.bits : 32);
+    dealing.is_regular = !dealing.is_compressed && !product->scale_span;
+    for (unsigned lane = 0; lane < lanes; lane++)
+        dealing.is_regular &= broadcast_lane(step, product, source, lane) == lane;
+    return dealing;
+}
+
+/* One item of the lanes from `first_lane` on, which hold the rows from `first_row` on. */
+typedef struct {
+    unsigned source, item, k, first_lane, first_row;
+} Strip;
+
+__attribute__((noinline)) static void place_irregular_strip(const Wave *wave, const Step *step, Strip strip,
+                                                            const Line *line, double *block)
+{
+    const Product *product = step->meaning->detail;
+    const Dealing *dealing = &((const Layout *)step->plan)->dealings[strip.source];
+    for (unsigned i = 0; i < product->n; i++) {
+        unsigned lane = strip.first_lane + i, row = strip.first_row + i, k = strip.k;
+        double element = line->values[broadcast_lane(step, product, strip.source, lane)];
+        if (dealing->is_compressed)
+            k = expanded_position(wave, step, product, lane, dealing->items, strip.item, k);
+        if (product->scale_span)
+            element *= scale_for(wave, step, product, strip.source, row, k);
+        block[k * dealing->rows + row] = element;
+    }
+}
+
+static inline void place_line(const Wave *wave, const Step *step, Strip strip, const Line *line, double *matrix)
+{
+    const Product *product = step->meaning->detail;
+    const Dealing *dealing = &((const Layout *)step->plan)->dealings[strip.source];
+    unsigned n = product->n, blocks = product->blocks;
+    strip.k = (strip.item & -dealing->run) * dealing->groups + (strip.item & (dealing->run - 1));
+    size_t block_size = product->k * dealing->rows, run_size = dealing->run * dealing->rows;
+    for (unsigned block = 0; block < blocks; block++, matrix += block_size) {
+        double *to = matrix + strip.k * dealing->rows + strip.first_row;
+        Strip own = strip;
+        own.first_lane = block * n;
+        for (unsigned left = dealing->groups; left; left--, own.first_lane += blocks * n, to += run_size) {
+            if (LIKELY(dealing->is_regular)) {
+                copy_values(to, line->values + own.first_lane, n);
+            } else {
+                place_irregular_strip(wave, step, own, line, matrix);
+                own.k += dealing->run;
             }
         }
     }
 }
 
-/* ---- C and D, as [block][row][column] ---- */
-
-/* A row lies across neighbouring lanes, from `lane` on. */
-typedef struct {
-    unsigned lane, item;
-} RowPlace;
-
-static RowPlace place_of_row(const Wave *wave, const Product *product, unsigned block, unsigned row)
+WIDE_VECTORS static void unpack_factor(const Wave *wave, const Step *step, unsigned source, double *matrix)
 {
-    unsigned groups = wave->lanes / product->n;
-    if (wave_has(wave, FEATURE_REPEATED_FACTORS))
+    const Product *product = step->meaning->detail;
+    const Dealing *dealing = &((const Layout *)step->plan)->dealings[source];
+    unsigned first_bit = 0, lanes = wave_has(wave, FEATURE_REPEATED_FACTORS) ? 32 : wave->lanes;
+    if (dealing->is_compressed)
+        memset(matrix, 0, sizeof(double) * dealing->rows * product->k);
+    for (unsigned first_row = 0; first_row < dealing->rows; first_row += product->n) {
+        for (unsigned item = 0; item < dealing->items; item++, first_bit += dealing->type.bits) {
+            Line line;
+            NumberType type = dealing->type;
+            unsigned dropped = product->is_reduced_single ? 13 : 0;
+            type.bits -= dropped;
+            decode_line(wave, step, step->instruction.sources[source], type, dealing->table, first_bit + dropped, lanes,
+                        &line);
+            change_bits(&line, UINT64_MAX, (uint64_t)negates_factor(step, product, source, item) << 63, lanes);
+            place_line(wave, step, (Strip){.source = source, .item = item, .first_row = first_row}, &line, matrix);
+        }
+    }
+}
+
+/* ---- C and D, as lines ---- */
+
+static RowPlace place_of_row(const Machine *machine, const Product *product, unsigned block, unsigned row)
+{
+    unsigned groups = machine->target.wave_size / product->n;
+    if (machine_has(machine, FEATURE_REPEATED_FACTORS))
         return (RowPlace){16 * (row % groups), row / groups};
     if (!product->is_mfma)
         return groups == 2 ? (RowPlace){row / 8 % 2 * 16, row % 8 + row / 16 * 8}
@@ -175,84 +303,126 @@ static unsigned first_bit_of_item(const Wave *wave, const Step *step, NumberType
     return item * type.bits;
 }
 
-static void unpack_addend(const Wave *wave, const Step *step, RowPlace place, double *row)
+static void unpack_addend(const Wave *wave, const Step *step, unsigned item, Line *line)
 {
     const Product *product = step->meaning->detail;
     NumberType type = product->addend;
     Operand operand = step->instruction.sources[SOURCE_C];
-    unsigned first = is_vector_register(operand) ? first_bit_of_item(wave, step, type, place.item) : 0;
+    unsigned first = is_vector_register(operand) ? first_bit_of_item(wave, step, type, item) : 0;
     bool negates = product->is_mfma ? type.bits == 64 && step->instruction.control.matrix.blgp & 4
                                     : operand.modifiers & MODIFIER_NEG;
-    for (unsigned column = 0; column < product->n; column++) {
-        uint64_t bits = read_lane(wave, step, operand, first / 32, place.lane + column) >> first % 32;
-        if (type.bits == 64)
-            bits |= (uint64_t)read_lane(wave, step, operand, first / 32 + 1, place.lane + column) << 32;
-        double value =
-            type.mantissa_bits == TYPE_SINGLE.mantissa_bits ? as_single((uint32_t)bits) : decode_number(type, bits);
-        row[column] = apply_signs(value, operand.modifiers & MODIFIER_NEG_HIGH, negates);
-    }
+    decode_line(wave, step, operand, type, NULL, first, wave->lanes, line);
+    change_bits(line, operand.modifiers & MODIFIER_NEG_HIGH ? INT64_MAX : UINT64_MAX, (uint64_t)negates << 63,
+                wave->lanes);
 }
 
-static void pack_result(Wave *wave, const Step *step, RowPlace place, const double *row)
+WIDE_VECTORS static void pack_result(Wave *wave, const Step *step, unsigned item, const Line *restrict line)
 {
     const Product *product = step->meaning->detail;
     NumberType type = product->result;
-    unsigned first = first_bit_of_item(wave, step, type, place.item),
-             reg = step->instruction.definitions[0].reg + first / 32;
-    uint32_t *words = row_of(wave, reg) + place.lane;
-    for (unsigned column = 0; column < product->n; column++) {
-        uint64_t bits = type.kind != NUMBER_FLOAT ? encode_integer(type, row[column], step->instruction.clamp)
-                        : type.bits == 32
-                            ? single_bits((float)row[column])
-                            : encode_float(type, row[column], ROUND_NEAREST, wave->mode & MODE_SATURATE_SMALL_FLOATS);
-        put_bits(words + column, first % 32, MINIMUM(type.bits, 32), bits);
+    unsigned first = first_bit_of_item(wave, step, type, item), reg = step->instruction.definitions[0].reg + first / 32;
+    uint32_t *words = row_of(wave, reg);
+    if (type.kind == NUMBER_FLOAT && type.bits == 32) {
+        FOR_EACH_LANE (lane, wave->lanes)
+            words[lane] = single_bits((float)line->values[lane]);
+        return;
+    }
+    if (type.kind != NUMBER_FLOAT && !step->instruction.clamp) {
+        FOR_EACH_LANE (lane, wave->lanes) /* the sum leaves the integer's low bits at the bottom of the double */
+            words[lane] = (uint32_t)double_bits(line->values[lane] + 0x1.8p52);
+        return;
+    }
+    FOR_EACH_LANE (lane, wave->lanes) {
+        double value = line->values[lane];
+        uint64_t bits = type.kind != NUMBER_FLOAT
+                            ? encode_integer(type, value, step->instruction.clamp)
+                            : encode_float(type, value, ROUND_NEAREST, wave->mode & MODE_SATURATE_SMALL_FLOATS);
+        put_bits(words + lane, first % 32, MINIMUM(type.bits, 32), bits);
         if (type.bits == 64)
-            row_of(wave, reg + 1)[place.lane + column] = (uint32_t)(bits >> 32);
+            row_of(wave, reg + 1)[lane] = (uint32_t)(bits >> 32);
     }
 }
 
-/* `a` points at the row's first value; the next along k is `m` further on. */
-static inline void accumulate_strip(const Product *product, const double *a, const double *b, double *row, size_t width)
+/* ---- The product ---- */
+
+/* Two rows at a time keep the host's pipes full; `a` points at the upper one's first value. A double holds the product
+ * of two singles exactly, so it need not be fused with the sum. */
+static inline void accumulate_strips(const Product *product, const double *a, const double *b, double *upper,
+                                     double *lower, unsigned quads, bool rounds_each_step)
+{
+    typedef float Singles __attribute__((vector_size(16)));
+    Quad sums[2 * WIDEST_STRIP / 4];
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < 2 * quads; i++)
+        sums[i] = ((Quad *)(i < quads ? upper : lower))[i % quads];
+    for (size_t k = product->k; k; k--, a += product->m, b += product->n) {
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < 2 * quads; i++) {
+            sums[i] += a[i / quads] * ((const Quad *)b)[i % quads];
+            if (rounds_each_step)
+                sums[i] = __builtin_convertvector(__builtin_convertvector(sums[i], Singles), Quad);
+        }
+    }
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < 2 * quads; i++)
+        ((Quad *)(i < quads ? upper : lower))[i % quads] = sums[i];
+}
+
+static inline void accumulate_doubles(const Product *product, const double *a, const double *b, double *row)
+{
+    for (size_t k = 0; k < product->k; k++)
+        for (size_t column = 0; column < product->n; column++)
+            row[column] = fma(a[k * product->m], b[k * product->n + column], row[column]);
+}
+
+WIDE_VECTORS static void accumulate_rows(const Product *product, const double *a, const double *b, double *upper,
+                                         double *lower)
 {
     bool rounds_each_step = product->factors[SOURCE_A].bits == 32 && !product->is_reduced_single;
-    double sums[WIDEST_STRIP];
-    memcpy(sums, row, width * sizeof *sums);
-    for (size_t k = 0; k < product->k; k++) {
-#pragma GCC unroll WIDEST_STRIP
-        for (size_t i = 0; i < width; i++)
-            sums[i] = fma(a[k * product->m], b[k * product->n + i], sums[i]);
-        if (rounds_each_step)
-#pragma GCC unroll WIDEST_STRIP
-            for (size_t i = 0; i < width; i++)
-                sums[i] = (float)sums[i];
+    if (product->result.bits == 64) {
+        accumulate_doubles(product, a, b, upper);
+        accumulate_doubles(product, a + 1, b, lower);
+        return;
     }
-    memcpy(row, sums, width * sizeof *sums);
-}
-
-WIDE_VECTORS static void accumulate_row(const Product *product, const double *a, const double *b, double *row)
-{
     if (product->n < WIDEST_STRIP)
-        accumulate_strip(product, a, b, row, 4);
-    for (unsigned column = 0; column + WIDEST_STRIP <= product->n; column += WIDEST_STRIP)
-        accumulate_strip(product, a, b + column, row + column, WIDEST_STRIP);
+        accumulate_strips(product, a, b, upper, lower, 1, rounds_each_step);
+    for (unsigned column = 0; column + WIDEST_STRIP <= product->n; column += WIDEST_STRIP) {
+        if (rounds_each_step)
+            accumulate_strips(product, a, b + column, upper + column, lower + column, WIDEST_STRIP / 4, true);
+        else
+            accumulate_strips(product, a, b + column, upper + column, lower + column, WIDEST_STRIP / 4, false);
+    }
 }
 
 static void execute_product(Wave *wave, const Step *step)
 {
     const Product *product = step->meaning->detail;
-    double a[MOST_FACTOR_ELEMENTS], b[MOST_FACTOR_ELEMENTS], sums[MOST_RESULT_ELEMENTS];
+    const Layout *layout = step->plan;
+    _Alignas(32) double a[MOST_FACTOR_ELEMENTS], b[MOST_FACTOR_ELEMENTS];
+    Line sums[MOST_RESULT_ITEMS];
     if (!product->is_mfma && !exec_of(wave))
         return;
     unpack_factor(wave, step, SOURCE_A, a);
     unpack_factor(wave, step, SOURCE_B, b);
-    for (unsigned i = 0; i < product->blocks * product->m; i++) {
-        unsigned block = i / product->m, row = i % product->m;
-        unpack_addend(wave, step, place_of_row(wave, product, block, row), sums + i * product->n);
-        accumulate_row(product, a + block * product->k * product->m + row, b + block * product->k * product->n,
-                       sums + i * product->n);
-    }
+    for (unsigned item = 0; item < layout->items; item++)
+        unpack_addend(wave, step, item, &sums[item]);
+    const RowPlace *place = layout->places;
+    for (unsigned block = 0; block < product->blocks; block++)
+        for (unsigned row = 0; row < product->m; row += 2, place += 2)
+            accumulate_rows(product, a + block * product->k * product->m + row, b + block * product->k * product->n,
+                            sums[place[0].item].values + place[0].lane, sums[place[1].item].values + place[1].lane);
+    for (unsigned item = 0; item < layout->items; item++)
+        pack_result(wave, step, item, &sums[item]);
+}
+
+static void prepare_product(Machine *machine, Step *step)
+{
+    const Product *product = step->meaning->detail;
+    Layout layout = {{dealing_of(machine, step, SOURCE_A), dealing_of(machine, step, SOURCE_B)},
+                     .items = product->blocks * product->m * product->n / machine->target.wave_size};
     for (unsigned i = 0; i < product->blocks * product->m; i++)
-        pack_result(wave, step, place_of_row(wave, product, i / product->m, i % product->m), sums + i * product->n);
+        layout.places[i] = place_of_row(machine, product, i / product->m, i % product->m);
+    step->plan = arena_copy(machine->arena, &layout, sizeof layout);
 }
 
 /* From a mnemonic such as v_mfma_f32_32x32x8_f16, v_mfma_i32_32x32x8i8 or v_wmma_f32_16x16x16_fp8_bf8. */
@@ -296,6 +466,7 @@ void interpret_matrix(Machine *machine, const Description *description, Meaning 
     meaning->behaviour = DOES_READ_EXEC | DOES_CROSS_LANES |
                          (product.result.bits == 16 && machine_has(machine, FEATURE_REPEATED_FACTORS) ? DOES_MERGE : 0);
     meaning->execute = execute_product;
+    meaning->prepare = prepare_product;
     meaning->detail = arena_copy(machine->arena, &product, sizeof product);
 }
 

@@ -23,8 +23,9 @@ static inline void copy_bytes(uint8_t *to, const uint8_t *from, unsigned size)
 
 static void poison_bytes(uint8_t *bytes, uint8_t *twin, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = (uint8_t)(POISON >> i % 4 * 8);
+    static const uint32_t words[] = {POISON, POISON, POISON, POISON};
+    for (size_t done = 0; done < size; done += sizeof words)
+        copy_bytes(bytes + done, (const uint8_t *)words, (unsigned)MINIMUM(size - done, sizeof words));
     memset(twin, 0, size);
 }
 

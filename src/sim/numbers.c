@@ -35,11 +35,6 @@ static uint64_t largest_finite(NumberType type)
     }
 }
 
-static double power_of_two(int exponent)
-{
-    return as_double((uint64_t)(exponent + 1023) << 52);
-}
-
 double decode_small_float(NumberType type, uint64_t bits)
 {
     uint64_t magnitude = bits & (sign_bit_of(type) - 1), mantissa = bits & low_mask(type.mantissa_bits);

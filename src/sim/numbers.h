@@ -87,6 +87,12 @@ static inline uint64_t double_bits(double value)
     return BIT_CAST(uint64_t, double, value);
 }
 
+/* A normal one. */
+static inline double power_of_two(int exponent)
+{
+    return as_double((uint64_t)(exponent + 1023) << 52);
+}
+
 /* A choice made with masks, which the host's compiler turns into vector code more readily than a branch. */
 static inline uint32_t choose(bool condition, uint32_t if_true, uint32_t if_false)
 {

@@ -3,12 +3,13 @@
  * A barrier publishes only the writes that their wave has waited for. Two things are no race: a write that changes
  * nothing, and an atomic that meets another or a read. So an atomic counts as a reader. */
 #include "sim/checks.h"
+#include "sim/rows.h"
 
-/* A byte's user is one more than a wave's index, or one of these. */
-enum { NOBODY = 0, SEVERAL = 0xff };
+/* A byte's user is one more than a wave's index, or one of these. Those of a word's four bytes are handled at once. */
+enum { NOBODY = 0, SEVERAL = 0xff, EACH_BYTE = 0x01010101 };
 
 typedef struct {
-    uint8_t writers[4], readers[4];
+    uint32_t writers, readers;
     uint32_t period; /* between two barriers, counted over the launch */
     Ticket ticket;   /* of the latest write */
     uint8_t latest_writer;
@@ -53,119 +54,195 @@ void publish_lds_accesses(Machine *machine)
                 machine->waves[i].state == WAVE_ENDED ? UINT32_MAX : races->signalled[i][counter];
 }
 
-static void enter_period(const struct Races *races, WordHistory *word)
+/* The running instruction, and what stays the same for all of its lanes. */
+typedef struct {
+    Wave *wave;
+    const struct Races *races;
+    WordHistory *words;
+    uint32_t *read_keys;
+    uint32_t period, own_key, shared_key;
+    uint32_t self; /* in each byte */
+    Ticket ticket;
+    bool stores;
+} Visitor;
+
+static inline Visitor visitor_of(Wave *wave, bool stores)
 {
-    if (word->period < races->first_period_of_group ||
-        word->ticket.number <= races->published[word->latest_writer][word->ticket.counter])
-        *word = (WordHistory){0};
-    memset(word->readers, NOBODY, sizeof word->readers);
-    word->period = races->period;
+    const struct Races *races = wave->machine->races;
+    Counter counter = wave->step->behaviour & DOES_FILL_LDS ? trailing_zeros(wave->step->counters) : COUNTER_LDS;
+    return (Visitor){wave,
+                     races,
+                     races->words,
+                     races->read_keys,
+                     races->period,
+                     races->period << 8 | (wave->index + 1),
+                     races->period << 8 | SEVERAL,
+                     (wave->index + 1) * EACH_BYTE,
+                     latest_ticket(wave, counter),
+                     stores};
 }
 
-static _Noreturn void report_race(const Transfer *transfer, uint32_t address, unsigned other, const char *use,
-                                  const Step *earlier)
+static inline WordHistory *history_of(const Visitor *visitor, uint32_t index)
 {
+    const struct Races *races = visitor->races;
+    WordHistory *word = &visitor->words[index];
+    if (word->period == visitor->period)
+        return word;
+    if (!word->writers || word->period < races->first_period_of_group ||
+        word->ticket.number <= races->published[word->latest_writer][word->ticket.counter])
+        word->writers = NOBODY;
+    word->readers = NOBODY;
+    word->period = visitor->period;
+    return word;
+}
+
+static inline uint32_t nonzero_bytes(uint32_t word)
+{
+    return ((((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) >> 7 & EACH_BYTE) * 0xff;
+}
+
+static inline uint32_t bytes_of_others(const Visitor *visitor, uint32_t users)
+{
+    return users && users != visitor->self ? nonzero_bytes(users) & nonzero_bytes(users ^ visitor->self) : 0;
+}
+
+/* The race is on the first of the word's `bytes`. */
+static _Noreturn void report_race(Visitor visitor, unsigned lane, uint32_t index, uint32_t bytes, bool was_written)
+{
+    const WordHistory *word = &visitor.words[index];
+    unsigned shift = trailing_zeros(bytes), other = (was_written ? word->writers : word->readers) >> shift & 0xff;
     char who[16] = "another wave";
     if (other != SEVERAL)
         snprintf(who, sizeof who, "wave %u", other - 1);
-    fault(transfer->wave, transfer->lane, earlier,
-          "%s LDS at 0x%x, which %s %s with no wait and barrier between [race]",
-          transfer->direction == TRANSFER_STORE ? "writes" : "reads", address, who, use);
+    fault(visitor.wave, lane, was_written ? word->write : word->read,
+          "%s LDS at 0x%x, which %s %s with no wait and barrier between [race]", visitor.stores ? "writes" : "reads",
+          4 * index + shift / 8, who, was_written ? "wrote" : "read");
 }
 
-static void read_byte(const Transfer *transfer, WordHistory *word, uint32_t address, uint8_t self)
+static inline bool is_known_read(const Visitor *visitor, uint32_t key)
 {
-    uint8_t writer = word->writers[address % 4], *reader = &word->readers[address % 4];
-    if (writer != NOBODY && writer != self && writer != SEVERAL)
-        report_race(transfer, address, writer, "wrote", word->write);
-    *reader = *reader == NOBODY || *reader == self ? self : SEVERAL;
+    return (key == visitor->own_key) | (key == visitor->shared_key);
 }
 
-static void write_byte(const Transfer *transfer, WordHistory *word, uint32_t address, uint8_t self, uint8_t value)
+static inline void read_word(const Visitor *visitor, unsigned lane, uint32_t index, uint32_t bytes)
 {
-    const PrivateMemory *lds = &transfer->wave->machine->lds;
-    uint8_t *writer = &word->writers[address % 4], reader = word->readers[address % 4];
-    bool is_written = *writer != NOBODY && *writer != self, is_read = reader != NOBODY && reader != self;
-    if ((is_written || is_read) && lds->bytes[address] != value)
-        report_race(transfer, address, is_written ? *writer : reader, is_written ? "wrote" : "read",
-                    is_written ? word->write : word->read);
-    *writer = is_written || is_read ? SEVERAL : self;
+    uint32_t key = visitor->read_keys[index];
+    if (is_known_read(visitor, key))
+        return;
+    if (key >> 8 == visitor->period && bytes == UINT32_MAX) { /* one other wave has read it all */
+        visitor->words[index].readers = UINT32_MAX;
+        visitor->read_keys[index] = key | SEVERAL;
+        return;
+    }
+    WordHistory *word = history_of(visitor, index);
+    if (UNLIKELY(word->writers)) {
+        if (word->ticket.counter != COUNTER_LDS && word->latest_writer == visitor->wave->index)
+            refuse_early_use(visitor->wave, "reads", "LDS", word->ticket, word->write);
+        uint32_t racing = bytes_of_others(visitor, word->writers) & nonzero_bytes(~word->writers) & bytes;
+        if (racing)
+            report_race(*visitor, lane, index, racing, true);
+    }
+    uint32_t shared = bytes_of_others(visitor, word->readers) & bytes;
+    uint32_t readers = word->readers |= (visitor->self & bytes) | shared;
+    if (!shared)
+        word->read = visitor->wave->step;
+    visitor->read_keys[index] = word->writers              ? 0
+                                : readers == visitor->self ? visitor->own_key
+                                : readers == UINT32_MAX    ? visitor->shared_key
+                                                           : 0;
 }
 
-static inline bool is_only(const uint8_t users[4], uint8_t self)
+static inline void write_word(const Visitor *visitor, unsigned lane, uint32_t index, uint32_t bytes, uint32_t value)
 {
-    uint32_t all;
-    memcpy(&all, users, sizeof all);
-    return all == NOBODY || all == self * 0x01010101u;
+    WordHistory *word = history_of(visitor, index);
+    uint32_t written = bytes_of_others(visitor, word->writers);
+    uint32_t shared = (written | bytes_of_others(visitor, word->readers)) & bytes;
+    if (UNLIKELY(shared)) {
+        uint32_t racing = shared & nonzero_bytes(value ^ ((const uint32_t *)visitor->wave->machine->lds.bytes)[index]);
+        if (racing)
+            report_race(*visitor, lane, index, racing, written & racing & -racing);
+    }
+    word->writers = (word->writers & ~bytes) | (visitor->self & bytes) | shared;
+    word->ticket = visitor->ticket;
+    word->latest_writer = (uint8_t)visitor->wave->index;
+    word->write = visitor->wave->step;
+    visitor->read_keys[index] = 0;
 }
 
-static void read_word(const Transfer *transfer, WordHistory *word, uint32_t start, uint32_t end)
+/* A store's data has a word in every `stride`. */
+static inline void visit(const Visitor *visitor, unsigned lane, uint32_t address, unsigned size, const uint32_t *data,
+                         size_t stride)
 {
-    const Wave *wave = transfer->wave;
-    uint8_t self = (uint8_t)(wave->index + 1);
-    if (UNLIKELY(word->ticket.counter != COUNTER_LDS) && word->ticket.number && word->latest_writer == wave->index)
-        refuse_early_use(wave, "reads", "LDS", word->ticket, word->write);
-    uint8_t reader = word->readers[0];
-    if (end - start == 4 && is_only(word->writers, self) && is_only(word->readers, reader))
-        memset(word->readers, reader == NOBODY || reader == self ? self : SEVERAL, 4);
-    else
-        for (uint32_t address = start; address < end; address++)
-            read_byte(transfer, word, address, self);
-    if (!word->read || word->readers[start % 4] == self)
-        word->read = wave->step;
-}
-
-static void write_word(const Transfer *transfer, WordHistory *word, uint32_t start, uint32_t end, const uint8_t *values)
-{
-    const Wave *wave = transfer->wave;
-    uint8_t self = (uint8_t)(wave->index + 1);
-    if (end - start == 4 && is_only(word->writers, self) && is_only(word->readers, self))
-        memset(word->writers, self, 4);
-    else
-        for (uint32_t address = start; address < end; address++)
-            write_byte(transfer, word, address, self, values[address - start]);
-    word->ticket = latest_ticket(
-        wave, wave->step->behaviour & DOES_FILL_LDS ? (Counter)trailing_zeros(wave->step->counters) : COUNTER_LDS);
-    word->latest_writer = (uint8_t)wave->index;
-    word->write = wave->step;
-}
-
-static uint32_t read_key_of(const struct Races *races, const WordHistory *word)
-{
-    uint8_t reader = word->readers[0];
-    return reader && is_only(word->readers, reader) && is_only(word->writers, NOBODY) ? races->period << 8 | reader : 0;
+    if (LIKELY((address | size) % 4 == 0)) {
+        for (unsigned word = 0; word < size / 4; word++)
+            visitor->stores ? write_word(visitor, lane, address / 4 + word, UINT32_MAX, data[word * stride])
+                            : read_word(visitor, lane, address / 4 + word, UINT32_MAX);
+        return;
+    }
+    for (unsigned done = 0, piece; done < size; done += piece) {
+        uint32_t index = (address + done) / 4, start = (address + done) % 4;
+        piece = MINIMUM(size - done, 4 - MAXIMUM(start, done % 4));
+        uint32_t bytes = UINT32_MAX >> (32 - 8 * piece) << 8 * start;
+        visitor->stores ? write_word(visitor, lane, index, bytes, data[done / 4 * stride] >> done % 4 * 8 << 8 * start)
+                        : read_word(visitor, lane, index, bytes);
+    }
 }
 
 void check_lds_access(const Transfer *transfer, uint32_t address)
 {
-    struct Races *races = transfer->wave->machine->races;
-    for (uint32_t start = address, end; start < address + transfer->size; start = end) {
-        WordHistory *word = &races->words[start / 4];
-        end = MINIMUM((start | 3) + 1, address + transfer->size);
-        if (word->period != races->period)
-            enter_period(races, word);
-        if (transfer->direction == TRANSFER_STORE)
-            write_word(transfer, word, start, end, transfer->bytes + (start - address));
-        else
-            read_word(transfer, word, start, end);
-        races->read_keys[start / 4] = transfer->direction == TRANSFER_STORE ? 0 : read_key_of(races, word);
-    }
+    Visitor visitor = visitor_of(transfer->wave, transfer->direction == TRANSFER_STORE);
+    uint32_t data[4] = {0};
+    if (visitor.stores)
+        memcpy(data, transfer->bytes, transfer->size);
+    visit(&visitor, transfer->lane, address, transfer->size, data, 1);
 }
 
-void check_lds_reads(Wave *wave, const uint64_t *addresses, uint64_t lanes, unsigned size)
+/* ---- A whole wave at once. The addresses of the other lanes are in bounds too. ---- */
+
+/* Those whose reads change no history. */
+static inline uint64_t lanes_with_known_reads(const Visitor *visitor, const uint32_t *addresses, unsigned size)
 {
-    const struct Races *races = wave->machine->races;
-    uint32_t own = races->period << 8 | (wave->index + 1), shared = races->period << 8 | SEVERAL;
-    uint64_t previous = UINT64_MAX;
-    FOR_EACH_BIT (lane, lanes) {
-        bool is_known = true;
-        if (addresses[lane] == previous)
-            continue;
-        previous = addresses[lane];
-        for (uint64_t word = addresses[lane] / 4; 4 * word < addresses[lane] + size; word++)
-            is_known &= races->read_keys[word] == own || races->read_keys[word] == shared;
-        if (!is_known)
-            check_lds_access(&(Transfer){.wave = wave, .lane = (unsigned)lane, .size = size},
-                             (uint32_t)addresses[lane]);
+    const uint8_t *keys = (const uint8_t *)visitor->read_keys;
+    unsigned lanes = visitor->wave->lanes, count = (unsigned)divide_up(size, 4);
+    _Alignas(32) Row words, known, found[4];
+    FOR_EACH_LANE (lane, lanes) {
+        words[lane] = addresses[lane] & ~3u;
+        known[lane] = addresses[lane] % 4 + size <= 4 * count;
     }
+    if (count == 4)
+        gather_rows(found, keys, words, 4, lanes);
+    for (unsigned word = 0; word < count; word++) {
+        if (count != 4)
+            gather_rows(found + word, keys + 4 * word, words, 1, lanes);
+        FOR_EACH_LANE (lane, lanes)
+            known[lane] &= is_known_read(visitor, found[word][lane]);
+    }
+    return nonzero_lanes(known, lanes);
+}
+
+WIDE_VECTORS static void visit_reads(Wave *wave, const uint32_t *addresses, uint64_t lanes, unsigned size)
+{
+    Visitor visitor = visitor_of(wave, false);
+    uint32_t previous = UINT32_MAX;
+    lanes &= ~lanes_with_known_reads(&visitor, addresses, size);
+    FOR_EACH_BIT (lane, size == 4 ? lanes : 0)
+        visit(&visitor, (unsigned)lane, addresses[lane], 4, NULL, 0);
+    FOR_EACH_BIT (lane, size == 4 ? 0 : lanes)
+        if (addresses[lane] != previous)
+            visit(&visitor, (unsigned)lane, previous = addresses[lane], size, NULL, 0);
+}
+
+WIDE_VECTORS static void visit_writes(Wave *wave, const uint32_t *addresses, uint64_t lanes, unsigned size, Row *values)
+{
+    Visitor visitor = visitor_of(wave, true);
+    FOR_EACH_BIT (lane, lanes)
+        visit(&visitor, (unsigned)lane, addresses[lane], size, (const uint32_t *)values + lane, MOST_LANES);
+}
+
+void check_lds_lanes(Wave *wave, const uint32_t *addresses, uint64_t lanes, unsigned size, Row *stored)
+{
+    if (stored)
+        visit_writes(wave, addresses, lanes, size, stored);
+    else
+        visit_reads(wave, addresses, lanes, size);
 }

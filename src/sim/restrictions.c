@@ -61,8 +61,8 @@ static bool has_misaligned_tuple(const Subject *subject)
 {
     bool aligns_vectors =
         machine_has(subject->machine, FEATURE_ALIGNED_VGPR_TUPLES) && subject->instruction->opcode != DS_READ_B96_TR_B6;
-    return !(subject->step->indexing >> 32) && (has_misaligned(&subject->step->reads, aligns_vectors) ||
-                                                has_misaligned(&subject->step->writes, aligns_vectors));
+    return !(subject->step->context >> 32) && (has_misaligned(&subject->step->reads, aligns_vectors) ||
+                                               has_misaligned(&subject->step->writes, aligns_vectors));
 }
 
 static bool shifts_by_last_vgpr(const Subject *subject)

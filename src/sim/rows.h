@@ -1,13 +1,20 @@
 /* Loops over the lanes of registers.
  *
- * They go through 32 lanes at a time, with no branch inside, so that the host's compiler makes vector code of them. */
+ * They go through a whole wave with no branch inside, so that the host's compiler makes vector code of them. */
 #pragma once
 
-#include "sim/numbers.h"
+#include "sim/machine.h"
 
-enum { BLOCK_LANES = 32 };
+#ifdef __clang__
+#define INDEPENDENT_ITERATIONS
+#else
+#define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
+#endif
 
-#define FOR_EACH_BLOCK_LANE(lane) for (unsigned lane = 0; lane < BLOCK_LANES; lane++)
+/* No lane may use what another writes to memory. At -O2, gcc makes vector code only of a loop whose length it knows. */
+#define FOR_EACH_LANE(lane, lanes)                                                                     \
+    for (size_t lane##_first = 0, lane##_end = (lanes); lane##_first < lane##_end; lane##_first += 32) \
+    INDEPENDENT_ITERATIONS for (size_t lane = lane##_first; lane != lane##_first + 32; lane++)
 
 /* Compiles a function, with all that it calls, once more for hosts with wide vectors and a fused multiply-add. */
 #if !defined(__x86_64__) || !defined(__GLIBC__) || !defined(__OPTIMIZE__) || defined(__SANITIZE_THREAD__)
@@ -16,32 +23,82 @@ enum { BLOCK_LANES = 32 };
 #define WIDE_VECTORS __attribute__((target_clones("fma", "default")))
 #else
 #define WIDE_VECTORS __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
+#if __GNUC__ >= 12
+#pragma GCC diagnostic ignored "-Wdangling-pointer" /* it takes the address of such a function for a local's */
+#endif
 #endif
 
 #define FOUR_BITS(first) 1u << (first), 2u << (first), 4u << (first), 8u << (first)
 
 /* A table, since older hosts cannot shift each element of a vector by its own count. */
-static inline uint32_t bit_of_lane(unsigned lane)
+static inline uint32_t bit_of_lane(size_t lane)
 {
-    static const uint32_t bits[BLOCK_LANES] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),  FOUR_BITS(12),
-                                               FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28)};
+    static const uint32_t bits[32] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),  FOUR_BITS(12),
+                                      FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28)};
     return bits[lane];
 }
 
-/* Keeps the bits of `kept` in the lanes of the mask, and all of the other lanes. */
-static inline void merge_block(uint32_t *restrict to, const uint32_t *restrict from, uint32_t mask, uint32_t kept)
+/* All ones in the lanes of the mask, and 0 in the others. */
+static inline void spread_mask(uint32_t *row, uint64_t mask, unsigned lanes)
 {
-    if (mask == UINT32_MAX && !kept)
-        memcpy(to, from, BLOCK_LANES * sizeof *to);
-    else
-        FOR_EACH_BLOCK_LANE (lane)
-            to[lane] = choose(mask & bit_of_lane(lane), (to[lane] & kept) | from[lane], to[lane]);
+    for (unsigned first = 0; first < lanes; first += 32, row += 32)
+        FOR_EACH_LANE (lane, 32)
+            row[lane] = -(uint32_t)(((uint32_t)(mask >> first) & bit_of_lane(lane)) != 0);
 }
 
-static inline void merge_lanes(uint32_t *to, const uint32_t *from, uint64_t mask, uint32_t kept, unsigned lanes)
+static inline uint64_t nonzero_lanes(const uint32_t *row, unsigned lanes)
 {
-    for (unsigned first = 0; first < lanes; first += BLOCK_LANES)
-        merge_block(to + first, from + first, (uint32_t)(mask >> first), kept);
+    uint64_t mask = 0;
+    for (unsigned first = 0; first < lanes; first += 32, row += 32) {
+        uint32_t part = 0;
+        FOR_EACH_LANE (lane, 32)
+            part |= choose(row[lane], bit_of_lane(lane), 0);
+        mask |= (uint64_t)part << first;
+    }
+    return mask;
+}
+
+static inline uint64_t differing_lanes(const uint32_t *a, const uint32_t *b, unsigned lanes)
+{
+    Row differences;
+    uint32_t any = 0;
+    FOR_EACH_LANE (lane, lanes)
+        any |= differences[lane] = a[lane] ^ b[lane];
+    return any ? nonzero_lanes(differences, lanes) : 0;
+}
+
+/* Rows are filled and copied in the pieces that the loops use. libc's way is slower to start, and the host stalls on a
+ * load that spans two recent stores. */
+typedef uint32_t Piece __attribute__((vector_size(32), aligned(4), may_alias));
+
+static inline void fill_row(uint32_t *row, uint32_t value, unsigned lanes)
+{
+    for (unsigned first = 0; first < MOST_LANES && first < lanes; first += 32, row += 32)
+#pragma GCC unroll 4
+        for (unsigned piece = 0; piece < 4; piece++)
+            ((Piece *)row)[piece] = (Piece){0} + value;
+}
+
+static inline void copy_row(uint32_t *to, const uint32_t *from, unsigned lanes)
+{
+    for (unsigned first = 0; first < lanes; first += 32, to += 32, from += 32)
+#pragma GCC unroll 4
+        for (unsigned piece = 0; piece < 4; piece++)
+            ((Piece *)to)[piece] = ((const Piece *)from)[piece];
+}
+
+/* Keeps the bits of `kept` in the lanes of the mask, and all of the other lanes. */
+static inline void merge_lanes(uint32_t *restrict to, const uint32_t *restrict from, uint64_t mask, uint32_t kept,
+                               unsigned lanes)
+{
+    if (!(~mask << (MOST_LANES - lanes)) && !kept) {
+        copy_row(to, from, lanes);
+        return;
+    }
+    Row chosen;
+    spread_mask(chosen, mask, lanes);
+    FOR_EACH_LANE (lane, lanes)
+        to[lane] = (to[lane] & (kept | ~chosen[lane])) | (from[lane] & chosen[lane]);
 }
 
 static inline void copy_lanes(uint32_t *to, const uint32_t *from, uint64_t mask, unsigned lanes)
@@ -49,14 +106,23 @@ static inline void copy_lanes(uint32_t *to, const uint32_t *from, uint64_t mask,
     merge_lanes(to, from, mask, 0, lanes);
 }
 
-static inline uint64_t differing_lanes(const uint32_t *a, const uint32_t *b, unsigned lanes)
+static inline void clear_lanes(uint32_t *row, uint64_t mask, unsigned lanes)
 {
-    uint64_t mask = 0;
-    for (unsigned first = 0; first < lanes; first += BLOCK_LANES, a += BLOCK_LANES, b += BLOCK_LANES) {
-        uint32_t part = 0;
-        FOR_EACH_BLOCK_LANE (lane)
-            part |= choose(a[lane] != b[lane], bit_of_lane(lane), 0);
-        mask |= (uint64_t)part << first;
-    }
-    return mask;
+    static const Row zeros;
+    copy_lanes(row, zeros, mask, lanes);
+}
+
+/* Each lane's `words` words, from its offset in memory to the rows. The count should be a constant. */
+static inline void gather_rows(Row *restrict rows, const uint8_t *memory, const uint32_t *offsets, size_t words,
+                               unsigned lanes)
+{
+    uint32_t packed[4 * MOST_LANES], *restrict to = words == 1 ? rows[0] : packed;
+    for (size_t first = 0; first < lanes; first += 16)
+#pragma GCC unroll 16
+        for (size_t lane = first; lane != first + 16; lane++)
+            memcpy(to + lane * words, memory + offsets[lane], 4 * words);
+    FOR_EACH_LANE (lane, words == 1 ? 0 : lanes)
+#pragma GCC unroll 4
+        for (size_t word = 0; word < words; word++)
+            rows[word][lane] = packed[lane * words + word];
 }

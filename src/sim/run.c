@@ -5,16 +5,16 @@
 /* A turn is short, so that a wave that spins on another's flag soon lets it run. */
 enum { TURN_LENGTH = 2048 };
 
-/* The bits of MODE, and above them M0, on which the numbers of an instruction's registers depend. */
-static inline uint64_t indexing_of(const Wave *wave, uint32_t mode_mask, const Step *known)
+/* What an instruction's arithmetic and the numbers of its registers depend on. */
+static inline uint64_t context_of(const Wave *wave, uint32_t mode_mask, const Step *known)
 {
-    uint64_t indexing = wave->mode & mode_mask;
-    if (UNLIKELY(indexing & MODE_INDEX_VGPRS || known->behaviour & (DOES_INDEX_SOURCE | DOES_INDEX_DESTINATION)))
-        indexing |= (uint64_t)wave->registers.scalars[REGISTER_M0] << 32;
-    return indexing;
+    uint64_t context = wave->mode & mode_mask;
+    if (UNLIKELY(context & MODE_INDEX_VGPRS || known->behaviour & (DOES_INDEX_SOURCE | DOES_INDEX_DESTINATION)))
+        context |= (uint64_t)wave->registers.scalars[REGISTER_M0] << 32;
+    return context;
 }
 
-static inline Step *fetch_step(Wave *wave, uint32_t mode_mask)
+static Step *find_step(Wave *wave, uint32_t mode_mask)
 {
     Machine *machine = wave->machine;
     ImageRange code = machine->object->code;
@@ -24,18 +24,31 @@ static inline Step *fetch_step(Wave *wave, uint32_t mode_mask)
     Step **link = &machine->steps[word];
     if (UNLIKELY(!*link))
         *link = decode_step(wave, offset, wave->mode & mode_mask & ~(uint32_t)MODE_INDEX_VGPRS);
-    uint64_t indexing = indexing_of(wave, mode_mask, *link);
-    while (UNLIKELY((*link)->indexing != indexing)) {
+    uint64_t context = context_of(wave, mode_mask, *link);
+    while (UNLIKELY((*link)->context != context)) {
         link = &(*link)->variant;
         if (!*link)
-            *link = decode_step(wave, offset, indexing);
+            *link = decode_step(wave, offset, context);
     }
     return *link;
 }
 
-static void execute_watched(Wave *wave, Step *step, bool is_traced)
+/* Mostly it is the one that came after the last step the last time. */
+static inline Step *fetch_step(Wave *wave, uint32_t mode_mask, Step *last)
 {
-    uint64_t exec = exec_of(wave);
+    Step *guess = last ? last->successor : NULL;
+    if (LIKELY(guess && guess->offset == wave->pc - slot_address(SLOT_IMAGE) &&
+               guess->context == context_of(wave, mode_mask, guess)))
+        return guess;
+    Step *step = find_step(wave, mode_mask);
+    if (last)
+        last->successor = step;
+    return step;
+}
+
+__attribute__((noinline)) static void execute_watched(Wave *wave, Step *step, bool is_traced)
+{
+    uint64_t exec = is_traced ? exec_of(wave) : 0;
     if (wave->waits)
         check_waits(wave, step);
     if (wave->hazards)
@@ -54,17 +67,18 @@ static void take_turn(Wave *wave)
 {
     Machine *machine = wave->machine;
     const Launch *launch = machine->launch;
-    uint32_t mode_mask = wave_has(wave, FEATURE_VGPR_HIGH_BITS)    ? 0xff << MODE_VGPR_HIGH_BITS_SHIFT
-                         : wave_has(wave, FEATURE_VGPR_INDEX_MODE) ? MODE_INDEX_VGPRS
-                                                                   : 0;
+    uint32_t mode_mask = MODE_ARITHMETIC | (wave_has(wave, FEATURE_VGPR_HIGH_BITS) ? 0xff << MODE_VGPR_HIGH_BITS_SHIFT
+                                            : wave_has(wave, FEATURE_VGPR_INDEX_MODE) ? MODE_INDEX_VGPRS
+                                                                                      : 0);
     bool is_traced = launch->trace && machine->statistics.waves + wave->index == launch->traced_wave;
     bool is_watched = machine->checks || machine->timing || is_traced;
     uint64_t limit = machine->instruction_limit;
     if (machine->statistics.instructions >= limit)
         fault(wave, NO_LANE, NULL, "the launch has not ended after %" PRIu64 " instructions [limit]", limit);
     uint64_t turn_end = MINIMUM(machine->statistics.instructions + TURN_LENGTH, limit);
+    Step *step = NULL;
     while (wave->state == WAVE_RUNNING && machine->statistics.instructions < turn_end) {
-        Step *step = fetch_step(wave, mode_mask);
+        step = fetch_step(wave, mode_mask, step);
         wave->step = step;
         wave->pc += step->size;
         machine->statistics.instructions++;

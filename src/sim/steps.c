@@ -54,8 +54,8 @@ static RegisterField field_of_source(const Step *step, unsigned index)
 /* What M0 adds to the number of a register. */
 static uint32_t relative_offset(const Step *step, RegisterField field)
 {
-    uint32_t m0 = (uint32_t)(step->indexing >> 32);
-    if (step->indexing & MODE_INDEX_VGPRS && step->meaning->unit == UNIT_VECTOR && field != FIELD_NONE)
+    uint32_t m0 = (uint32_t)(step->context >> 32);
+    if (step->context & MODE_INDEX_VGPRS && step->meaning->unit == UNIT_VECTOR && field != FIELD_NONE)
         return m0 >> (field == FIELD_DESTINATION ? 15 : 11 + field) & 1 ? m0 & 0xff : 0;
     uint32_t wanted = field == FIELD_DESTINATION ? DOES_INDEX_DESTINATION
                       : field == FIELD_SOURCE_0  ? DOES_INDEX_SOURCE
@@ -70,7 +70,7 @@ static void index_register(const Machine *machine, const Step *step, Operand *op
 {
     bool is_vector = operand->kind == OPERAND_VGPR;
     if (is_vector && field != FIELD_NONE)
-        operand->reg += (step->indexing >> (MODE_VGPR_HIGH_BITS_SHIFT + 2 * field) & 3) << 8;
+        operand->reg += (step->context >> (MODE_VGPR_HIGH_BITS_SHIFT + 2 * field) & 3) << 8;
     uint64_t offset = relative_offset(step, field);
     if (!offset || !(is_vector || (operand->kind == OPERAND_SGPR && step->meaning->unit == UNIT_SCALAR)))
         return;
@@ -149,7 +149,7 @@ static void list_registers(Wave *wave, Step *step, const Step *half)
     for (unsigned i = 0; i < instruction->source_count; i++)
         add_operand(wave, &step->reads, instruction->sources[i], false);
     for (unsigned i = 0; i < instruction->definition_count; i++)
-        add_operand(wave, &step->writes, instruction->definitions[i], step->indexing >> 32);
+        add_operand(wave, &step->writes, instruction->definitions[i], step->context >> 32);
     if (describe(instruction->opcode)->flags & EXCHANGES) {
         add_operand(wave, &step->reads, instruction->definitions[0], false);
         add_operand(wave, &step->writes, instruction->sources[0], false);
@@ -181,7 +181,7 @@ static void interpret_step(Wave *wave, Step *step)
         if (definition->kind == OPERAND_SGPR && definition->reg == REGISTER_NULL)
             definition->reg = REGISTER_DISCARDED;
     }
-    if (step->indexing & MODE_INDEX_VGPRS && step->meaning->unit == UNIT_VECTOR)
+    if (step->context & MODE_INDEX_VGPRS && step->meaning->unit == UNIT_VECTOR)
         step->behaviour |= DOES_READ_M0;
     bind_step(machine, step);
 }
@@ -193,7 +193,7 @@ void bind_step(Machine *machine, Step *step)
         step->meaning->prepare(machine, step);
 }
 
-Step *decode_step(Wave *wave, uint64_t offset, uint64_t indexing)
+Step *decode_step(Wave *wave, uint64_t offset, uint64_t context)
 {
     Machine *machine = wave->machine;
     const CodeObject *object = machine->object;
@@ -206,7 +206,7 @@ Step *decode_step(Wave *wave, uint64_t offset, uint64_t indexing)
     Step *step = NEW_ARRAY(machine->arena, Step, 1 + is_pair);
     for (unsigned i = 0; i <= is_pair; i++)
         step[i] = (Step){.size = 4 * count,
-                         .indexing = indexing,
+                         .context = context,
                          .offset = offset,
                          .instruction = count ? decoded[i] : (Instruction){0}};
     step->second = is_pair ? step + 1 : NULL;

@@ -26,9 +26,10 @@ void start_twins(Wave *wave)
     if (!wave->undefined)
         wave->undefined = NEW_ARRAY(machine->arena, uint64_t, REGISTER_COUNT);
     for (unsigned reg = 0; reg < SCALAR_REGISTERS; reg++) {
-        wave->twin.scalars[reg] = reg == REGISTER_SCC ? 0 : ~POISON;
+        wave->twin.scalars[reg] = ~POISON;
         wave->undefined[reg] = UINT64_MAX;
     }
+    wave->twin.scalars[REGISTER_SCC] = 0;
     start_twin_rows(wave, REGISTER_FIRST_VGPR, machine->limits.vgprs);
     start_twin_rows(wave, REGISTER_FIRST_AGPR, machine->limits.agprs);
 }
@@ -80,7 +81,7 @@ static _Noreturn void fault_on_use(const Wave *wave, const Step *step, const cha
           register_name(wave->machine, culprit));
 }
 
-static void execute_twice(Wave *wave, const Step *step)
+WIDE_VECTORS static void execute_twice(Wave *wave, const Step *step)
 {
     update_twins(wave, &step->reads);
     update_twins(wave, &step->writes);

@@ -1,11 +1,13 @@
-/* Takes operands to the kernels of vector.h and results back: halves, signs, modifiers, modes and lane masks. */
+/* Takes operands to the kernels of vector.h and results back: halves, signs, modifiers, modes and lane masks.
+ *
+ * A step is decoded for one mode, so all choices are made once, in its plan. */
 #include "sim/vector.h"
 #include <fenv.h>
 
 typedef union {
-    _Alignas(32) uint32_t narrow[BLOCK_LANES];
-    uint64_t wide[BLOCK_LANES];
-} Block;
+    _Alignas(32) Row narrow;
+    uint64_t wide[MOST_LANES];
+} Values;
 
 /* A source's bits are moved up by `left` and down by `right`, masked with `kept`, and flipped by `flipped`. Of a 64-bit
  * source only the high word is. */
@@ -13,7 +15,8 @@ typedef struct {
     Operand operand;
     NumberType type;
     uint8_t word, left, right;
-    bool is_plain, flushes_always, flushes_never;
+    bool is_plain, flushes;
+    bool is_ready; /* the kernel can take its register as it is */
     uint32_t kept, flipped;
 } Source;
 
@@ -21,133 +24,108 @@ typedef struct {
 typedef struct {
     Kernel *kernel;
     Setting setting;
+    bool is_wide, is_scalar, has_mask_in, flushes_result;
+    bool needs_finishing, finishes_slowly;
+    uint8_t pass_count, source_count, result_shift, result_words;
+    Rounding rounding;
     uint32_t traits;
-    bool is_wide, is_scalar, has_mask_in;
-    unsigned pass_count, source_count;
-    Source sources[2][3];
-    Operand mask_in, mask_out, destination;
+    uint32_t kept;     /* of the destination */
     NumberType result; /* of one pass; no kind if there is only a mask */
-    unsigned result_shift, result_words;
-    uint32_t kept; /* of the destination */
+    Operand mask_in, mask_out, destination;
+    Source sources[2][3];
 } Plan;
 
 /* ---- Sources ---- */
 
-static inline void gather_word(const Wave *wave, const Step *step, Operand operand, unsigned word, unsigned first,
-                               uint32_t *restrict to)
+static inline const uint32_t *fetch_word(const Wave *wave, const Step *step, Operand operand, unsigned word,
+                                         unsigned lanes, uint32_t *spare)
 {
-    if (is_vector_register(operand)) {
-        memcpy(to, row_of(wave, operand.reg + word) + first, sizeof(uint32_t[BLOCK_LANES]));
-        return;
-    }
-    uint32_t value = (uint32_t)(read_scalar(wave, step, operand, 2) >> 32 * word);
-    FOR_EACH_BLOCK_LANE (lane)
-        to[lane] = value;
+    if (is_vector_register(operand))
+        return row_of(wave, operand.reg + word);
+    fill_row(spare, (uint32_t)(read_scalar(wave, step, operand, 2) >> 32 * word), lanes);
+    return spare;
 }
 
-static inline void select_bits(const Source *source, uint32_t *words)
+static inline const uint32_t *select_bits(const Source *source, const uint32_t *words, unsigned lanes,
+                                          uint32_t *restrict selected)
 {
     unsigned left = source->left, right = source->right;
     uint32_t kept = source->kept, flipped = source->flipped;
-    FOR_EACH_BLOCK_LANE (lane)
-        words[lane] = ((uint32_t)((int32_t)(words[lane] << left) >> right) & kept) ^ flipped;
+    FOR_EACH_LANE (lane, lanes)
+        selected[lane] = ((uint32_t)((int32_t)(words[lane] << left) >> right) & kept) ^ flipped;
+    return selected;
 }
 
-static inline void flush_words(NumberType type, uint32_t *words)
+static inline void flush_words(NumberType type, uint32_t *words, unsigned lanes)
 {
     uint32_t exponent = (uint32_t)exponent_mask_of(type), sign = (uint32_t)sign_bit_of(type);
-    FOR_EACH_BLOCK_LANE (lane)
+    FOR_EACH_LANE (lane, lanes)
         words[lane] &= choose(words[lane] & exponent, UINT32_MAX, sign);
 }
 
-static inline bool flushes_source(const Wave *wave, const Source *source)
-{
-    return !source->flushes_never && (source->flushes_always || !(denormal_mode(wave, source->type) & 1));
-}
-
-static inline const uint32_t *fetch_narrow(const Wave *wave, const Step *step, const Source *source, unsigned first,
+static inline const uint32_t *fetch_narrow(const Wave *wave, const Step *step, const Source *source, unsigned lanes,
                                            uint32_t *words)
 {
-    bool flushes = flushes_source(wave, source);
-    if (source->is_plain && !flushes && is_vector_register(source->operand))
-        return row_of(wave, source->operand.reg + source->word) + first;
-    gather_word(wave, step, source->operand, source->word, first, words);
-    if (!source->is_plain)
-        select_bits(source, words);
-    if (flushes)
-        flush_words(source->type, words);
+    if (source->is_plain && !source->flushes)
+        return fetch_word(wave, step, source->operand, source->word, lanes, words);
+    Values spare;
+    select_bits(source, fetch_word(wave, step, source->operand, source->word, lanes, spare.narrow), lanes, words);
+    if (source->flushes)
+        flush_words(source->type, words, lanes);
     if (is_brain_float(source->type))
-        FOR_EACH_BLOCK_LANE (lane)
+        FOR_EACH_LANE (lane, lanes)
             words[lane] <<= 16;
     else if (source->type.kind == NUMBER_FLOAT && source->type.bits == 16)
-        FOR_EACH_BLOCK_LANE (lane)
+        FOR_EACH_LANE (lane, lanes)
             words[lane] = half_to_single(words[lane]);
     return words;
 }
 
-static inline void fetch_pair(const Wave *wave, const Step *step, const Source *source, unsigned first,
+static inline void fetch_pair(const Wave *wave, const Step *step, const Source *source, unsigned lanes,
                               uint64_t *restrict values)
 {
-    Block low, high;
-    gather_word(wave, step, source->operand, 0, first, low.narrow);
-    gather_word(wave, step, source->operand, 1, first, high.narrow);
+    Values spares[3];
+    const uint32_t *low = fetch_word(wave, step, source->operand, 0, lanes, spares[0].narrow);
+    const uint32_t *high = fetch_word(wave, step, source->operand, 1, lanes, spares[1].narrow);
     if (!source->is_plain)
-        select_bits(source, high.narrow);
-    FOR_EACH_BLOCK_LANE (lane)
-        values[lane] = low.narrow[lane] | (uint64_t)high.narrow[lane] << 32;
-    if (flushes_source(wave, source))
-        FOR_EACH_BLOCK_LANE (lane)
+        high = select_bits(source, high, lanes, spares[2].narrow);
+    FOR_EACH_LANE (lane, lanes)
+        values[lane] = low[lane] | (uint64_t)high[lane] << 32;
+    if (source->flushes)
+        FOR_EACH_LANE (lane, lanes)
             values[lane] = flush_denormal(TYPE_DOUBLE, values[lane]);
 }
 
-static inline const uint64_t *fetch_wide(const Wave *wave, const Step *step, const Source *source, unsigned first,
+static inline const uint64_t *fetch_wide(const Wave *wave, const Step *step, const Source *source, unsigned lanes,
                                          uint64_t *restrict values)
 {
     if (source->type.bits == 64) {
-        fetch_pair(wave, step, source, first, values);
+        fetch_pair(wave, step, source, lanes, values);
         return values;
     }
-    Block spare;
-    const uint32_t *words = fetch_narrow(wave, step, source, first, spare.narrow);
+    Values spare;
+    const uint32_t *words = fetch_narrow(wave, step, source, lanes, spare.narrow);
     if (source->type.kind == NUMBER_FLOAT)
-        FOR_EACH_BLOCK_LANE (lane)
+        FOR_EACH_LANE (lane, lanes)
             values[lane] = double_bits(as_single(words[lane]));
     else if (source->type.kind == NUMBER_SIGNED)
-        FOR_EACH_BLOCK_LANE (lane)
+        FOR_EACH_LANE (lane, lanes)
             values[lane] = (uint64_t)(int32_t)words[lane];
     else
-        FOR_EACH_BLOCK_LANE (lane)
+        FOR_EACH_LANE (lane, lanes)
             values[lane] = words[lane];
     return values;
 }
 
 /* ---- Results ---- */
 
-static Rounding rounding_of(const Wave *wave, const Plan *plan)
-{
-    if (plan->result.kind != NUMBER_FLOAT || plan->traits & ROUNDS_TO_NEAREST)
-        return ROUND_NEAREST;
-    return plan->traits & ROUNDS_TO_ZERO ? ROUND_TO_ZERO : rounding_mode(wave, plan->result);
-}
-
-static bool always_flushes(uint32_t traits, NumberType type)
-{
-    return traits & FLUSHES || (traits & FLUSHES_SINGLE && type.bits == 32);
-}
-
-static bool flushes_result(const Wave *wave, const Plan *plan)
-{
-    return always_flushes(plan->traits, plan->result) ||
-           (!(plan->traits & (CHOOSES | KEEPS_RESULT)) && !(denormal_mode(wave, plan->result) & 2));
-}
-
 /* 1 where the hardware ignores the output modifier. */
 static double output_factor(const Wave *wave, const Step *step, const Plan *plan)
 {
     static const double factors[] = {
         [OUTPUT_UNCHANGED] = 1, [OUTPUT_TIMES_2] = 2, [OUTPUT_TIMES_4] = 4, [OUTPUT_HALVED] = 0.5};
-    bool is_ignored =
-        wave_has(wave, FEATURE_IEEE_MODE_BIT) && (wave->mode & MODE_IEEE || denormal_mode(wave, plan->result) & 2);
+    bool is_ignored = wave_has(wave, FEATURE_IEEE_MODE_BIT) &&
+                      (wave->mode & MODE_IEEE || denormal_mode(wave->mode, plan->result) & 2);
     return is_ignored || plan->pass_count > 1 ? 1 : factors[step->instruction.output_modifier];
 }
 
@@ -162,165 +140,186 @@ static uint64_t clamp_to_unit(const Wave *wave, NumberType type, uint64_t bits)
 static uint64_t finish_float(const Wave *wave, const Step *step, const Plan *plan, double value)
 {
     NumberType type = plan->result;
-    Rounding rounding = rounding_of(wave, plan);
     bool saturates = type.bits == 16 && wave->mode & MODE_SATURATE_SMALL_FLOATS;
-    uint64_t bits = encode_float(type, value, rounding, saturates);
-    if (flushes_result(wave, plan))
+    uint64_t bits = encode_float(type, value, plan->rounding, saturates);
+    if (plan->flushes_result)
         bits = flush_denormal(type, bits);
     double factor = output_factor(wave, step, plan);
     if (factor != 1) {
-        bits = encode_float(type, decode_number(type, bits) * factor, rounding, saturates);
+        bits = encode_float(type, decode_number(type, bits) * factor, plan->rounding, saturates);
         bits = bits & exponent_mask_of(type) ? bits : 0;
     }
     return step->instruction.clamp ? clamp_to_unit(wave, type, bits) : bits;
 }
 
-__attribute__((noinline)) static void finish_floats_slowly(const Wave *wave, const Step *step, const Plan *plan,
-                                                           const Block *values, uint32_t active, Block words[2])
+__attribute__((noinline)) static void finish_floats_slowly(const Wave *wave, const Step *step, const uint64_t *wide,
+                                                           uint64_t active, Row words[2])
 {
-    memset(words, 0, 2 * sizeof *words);
+    const Plan *plan = step->plan;
     FOR_EACH_BIT (lane, active) {
-        uint64_t bits = finish_float(wave, step, plan,
-                                     plan->is_wide ? as_double(values->wide[lane]) : as_single(values->narrow[lane]));
-        words[0].narrow[lane] = (uint32_t)bits;
-        words[1].narrow[lane] = (uint32_t)(bits >> 32);
+        uint64_t bits =
+            finish_float(wave, step, plan, plan->is_wide ? as_double(wide[lane]) : as_single(words[0][lane]));
+        words[0][lane] = (uint32_t)bits;
+        words[1][lane] = (uint32_t)(bits >> 32);
     }
 }
 
-static inline void split_words(const Block *restrict values, Block *restrict words)
+static inline void split_words(const uint64_t *restrict wide, unsigned lanes, Row *restrict words)
 {
-    FOR_EACH_BLOCK_LANE (lane) {
-        words[0].narrow[lane] = (uint32_t)values->wide[lane];
-        words[1].narrow[lane] = (uint32_t)(values->wide[lane] >> 32);
+    FOR_EACH_LANE (lane, lanes) {
+        words[0][lane] = (uint32_t)wide[lane];
+        words[1][lane] = (uint32_t)(wide[lane] >> 32);
     }
 }
 
-/* A narrow kernel has left its values in the first block of words. */
-static inline void finish_floats(const Wave *wave, const Step *step, const Plan *plan, const Block *values,
-                                 uint32_t active, Block words[2])
+/* A narrow kernel has left its values in the first row of words. */
+static inline void finish_floats(const Plan *plan, const uint64_t *restrict wide, unsigned lanes, Row *restrict words)
 {
-    NumberType type = plan->result;
-    bool flushes = flushes_result(wave, plan);
-    bool is_plain_half = !plan->is_wide && !is_brain_float(type) && rounding_of(wave, plan) == ROUND_NEAREST &&
-                         !(wave->mode & MODE_SATURATE_SMALL_FLOATS);
-    if (step->instruction.clamp || step->instruction.output_modifier || (type.bits == 16 && !is_plain_half) ||
-        (type.bits == 64 && flushes)) {
-        Block copy = plan->is_wide ? *values : words[0];
-        finish_floats_slowly(wave, step, plan, &copy, active, words);
-        return;
-    }
-    if (type.bits == 64)
-        split_words(values, words);
-    else if (type.bits == 16)
-        FOR_EACH_BLOCK_LANE (lane)
-            words[0].narrow[lane] = single_to_half(words[0].narrow[lane]);
+    if (plan->result.bits == 64)
+        split_words(wide, lanes, words);
+    else if (plan->result.bits == 16)
+        FOR_EACH_LANE (lane, lanes)
+            words[0][lane] = single_to_half(words[0][lane]);
     else if (plan->is_wide)
-        FOR_EACH_BLOCK_LANE (lane)
-            words[0].narrow[lane] = single_bits((float)as_double(values->wide[lane]));
-    if (flushes)
-        flush_words(type, words[0].narrow);
+        FOR_EACH_LANE (lane, lanes)
+            words[0][lane] = single_bits((float)as_double(wide[lane]));
+    if (plan->flushes_result)
+        flush_words(plan->result, words[0], lanes);
 }
 
-static inline void finish_integers(const Plan *plan, Block *values, Block words[2])
+static inline void finish_integers(const Plan *plan, uint64_t *restrict wide, unsigned lanes, Row *restrict words)
 {
     if (plan->traits & SATURATES)
-        FOR_EACH_BLOCK_LANE (lane)
-            values->wide[lane] = (uint64_t)saturate(plan->result, (int64_t)values->wide[lane]);
+        FOR_EACH_LANE (lane, lanes)
+            wide[lane] = (uint64_t)saturate(plan->result, (int64_t)wide[lane]);
     if (plan->is_wide)
-        split_words(values, words);
+        split_words(wide, lanes, words);
     if (plan->result.bits == 16)
-        FOR_EACH_BLOCK_LANE (lane)
-            words[0].narrow[lane] &= 0xffff;
+        FOR_EACH_LANE (lane, lanes)
+            words[0][lane] &= 0xffff;
 }
 
 /* ---- Running ---- */
 
-static inline void run_pass(const Wave *wave, const Step *step, unsigned pass, const Setting *setting, uint32_t *flags,
-                            Block words[2])
+static const Values zeros;
+
+static inline void run_pass(const Wave *wave, const Step *step, unsigned pass, const Setting *setting, unsigned lanes,
+                            uint32_t *flags, Row words[2])
 {
-    static const Block zeros;
     const Plan *plan = step->plan;
-    Block spares[3], values;
+    Values spares[3], values;
     const void *sources[3] = {&zeros, &zeros, &zeros};
     for (unsigned i = 0; i < plan->source_count; i++) {
         const Source *source = &plan->sources[pass][i];
-        sources[i] = plan->is_wide
-                         ? (const void *)fetch_wide(wave, step, source, setting->first_lane, spares[i].wide)
-                         : (const void *)fetch_narrow(wave, step, source, setting->first_lane, spares[i].narrow);
+        sources[i] = source->is_ready ? (const void *)row_of(wave, source->operand.reg + source->word)
+                     : plan->is_wide  ? (const void *)fetch_wide(wave, step, source, lanes, spares[i].wide)
+                                      : (const void *)fetch_narrow(wave, step, source, lanes, spares[i].narrow);
     }
-    if (plan->is_wide && setting->active != UINT32_MAX)
+    if (plan->is_wide && setting->active != low_mask(lanes))
         values = zeros;
-    plan->kernel(plan->is_wide ? &values : words, flags, sources[0], sources[1], sources[2], setting);
-    if (plan->result.kind == NUMBER_FLOAT)
-        finish_floats(wave, step, plan, &values, setting->active, words);
-    else if (plan->result.kind != NUMBER_NONE)
-        finish_integers(plan, &values, words);
+    plan->kernel(plan->is_wide ? (void *)&values : words, flags, sources[0], sources[1], sources[2], setting);
+    if (!plan->needs_finishing)
+        return;
+    if (plan->finishes_slowly)
+        finish_floats_slowly(wave, step, values.wide, setting->active, words);
+    else if (plan->result.kind == NUMBER_FLOAT)
+        finish_floats(plan, values.wide, lanes, words);
+    else
+        finish_integers(plan, values.wide, lanes, words);
 }
 
-static inline void write_result(Wave *wave, const Plan *plan, const Setting *setting, Block words[3])
+static inline void write_result(Wave *wave, const Plan *plan, uint64_t active, unsigned lanes, Row words[3])
 {
     if (plan->result.bits == 16 && plan->pass_count == 2)
-        FOR_EACH_BLOCK_LANE (lane)
-            words[0].narrow[lane] |= words[1].narrow[lane] << 16;
+        FOR_EACH_LANE (lane, lanes)
+            words[0][lane] |= words[1][lane] << 16;
     if (plan->result_shift)
-        FOR_EACH_BLOCK_LANE (lane)
-            words[0].narrow[lane] <<= 16;
+        FOR_EACH_LANE (lane, lanes)
+            words[0][lane] <<= 16;
     if (plan->is_scalar && plan->result_words)
-        wave->registers.scalars[plan->destination.reg] = words[0].narrow[0];
+        wave->registers.scalars[plan->destination.reg] = words[0][0];
     for (unsigned i = 0; i < plan->result_words && !plan->is_scalar; i++)
-        merge_block(row_of(wave, plan->destination.reg + i) + setting->first_lane, words[i].narrow, setting->active,
-                    plan->kept);
+        merge_lanes(row_of(wave, plan->destination.reg + i), words[i], active, plan->kept, lanes);
 }
 
-/* Gives the block's part of the mask that the operation makes. */
-WIDE_VECTORS static uint32_t run_block(Wave *wave, const Step *step, const Setting *setting, uint32_t mask_in)
+/* One pass from plain words to a plain word. Most operations are of this kind. */
+static inline void run_simply(Wave *wave, const Step *step, const Setting *setting, unsigned lanes, uint32_t *flags,
+                              uint32_t *words)
 {
     const Plan *plan = step->plan;
-    Block flags, words[3];
-    if (plan->has_mask_in)
-        FOR_EACH_BLOCK_LANE (lane)
-            flags.narrow[lane] = (mask_in & bit_of_lane(lane)) != 0;
-    for (unsigned pass = 0; pass < plan->pass_count; pass++)
-        run_pass(wave, step, pass, setting, flags.narrow, words + pass);
-    write_result(wave, plan, setting, words);
-    uint32_t mask = 0;
-    if (plan->mask_out.kind != OPERAND_NONE)
-        FOR_EACH_BLOCK_LANE (lane)
-            mask |= -(flags.narrow[lane] & 1) & bit_of_lane(lane);
-    return mask & setting->active;
+    _Alignas(32) Row spares[3];
+    const uint32_t *sources[3];
+#pragma GCC unroll 3
+    for (unsigned i = 0; i < 3; i++)
+        sources[i] = i < plan->source_count ? fetch_word(wave, step, plan->sources[0][i].operand, 0, lanes, spares[i])
+                                            : zeros.narrow;
+    plan->kernel(words, flags, sources[0], sources[1], sources[2], setting);
+    if (plan->result_words)
+        copy_lanes(row_of(wave, plan->destination.reg), words, setting->active, lanes);
 }
 
-static void run_blocks(Wave *wave, const Step *step)
+static inline void run_lanes(Wave *wave, const Step *step, uint64_t active, unsigned lanes, bool is_simple)
 {
     const Plan *plan = step->plan;
-    uint64_t exec = plan->is_scalar ? 1 : exec_of(wave), mask = 0;
-    uint64_t mask_in = plan->has_mask_in ? read_scalar(wave, step, plan->mask_in, 2) : 0;
+    _Alignas(32) Row flags, words[3];
     Setting setting = plan->setting;
-    setting.nan_rule = wave->mode & MODE_IEEE ? QUIET_NAN_LOSES : NAN_LOSES;
-    for (unsigned first = 0; first < MOST_LANES && exec >> first; first += BLOCK_LANES) {
-        setting.first_lane = first;
-        setting.active = (uint32_t)(exec >> first);
-        mask |= (uint64_t)run_block(wave, step, &setting, (uint32_t)(mask_in >> first)) << first;
+    setting.active = active;
+    setting.lanes = lanes;
+    if (plan->has_mask_in) {
+        spread_mask(flags, read_scalar(wave, step, plan->mask_in, 2), lanes);
+        FOR_EACH_LANE (lane, lanes)
+            flags[lane] &= 1;
     }
-    if (plan->mask_out.kind != OPERAND_NONE)
-        write_scalar(wave, plan->mask_out.reg, plan->mask_out.size, mask);
+    if (is_simple) {
+        run_simply(wave, step, &setting, lanes, flags, words[0]);
+    } else {
+        for (unsigned pass = 0; pass < plan->pass_count; pass++)
+            run_pass(wave, step, pass, &setting, lanes, flags, words + pass);
+        write_result(wave, plan, active, lanes, words);
+    }
+    if (plan->mask_out.kind == OPERAND_NONE)
+        return;
+    uint64_t mask = nonzero_lanes(flags, lanes) & active;
+    write_scalar(wave, plan->mask_out.reg, plan->mask_out.size, mask);
     if (step->meaning->behaviour & DOES_WRITE_EXEC)
         write_scalar(wave, REGISTER_EXEC, wave->lanes / 32, mask);
 }
 
-static void execute_vector(Wave *wave, const Step *step)
+/* These four calls are compiled apart, each for its own constants. */
+WIDE_VECTORS static void execute_vector(Wave *wave, const Step *step)
+{
+    const Plan *plan = step->plan;
+    uint64_t active = plan->is_scalar ? 1 : exec_of(wave);
+    if (active >> 32)
+        run_lanes(wave, step, active, 64, false);
+    else
+        run_lanes(wave, step, active, 32, false);
+}
+
+WIDE_VECTORS static void execute_simply(Wave *wave, const Step *step)
+{
+    uint64_t active = exec_of(wave);
+    if (active >> 32)
+        run_lanes(wave, step, active, 64, true);
+    else
+        run_lanes(wave, step, active, 32, true);
+}
+
+static void execute_with_rounding(Wave *wave, const Step *step)
 {
     static const int host_modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
-    if (LIKELY(!(wave->mode & 15 << MODE_ROUND_SINGLE_SHIFT))) {
-        run_blocks(wave, step);
-        return;
-    }
-    fesetround(host_modes[rounding_of(wave, step->plan)]);
-    run_blocks(wave, step);
+    const Plan *plan = step->plan;
+    fesetround(host_modes[plan->rounding]);
+    execute_vector(wave, step);
     fesetround(FE_TONEAREST);
 }
 
 /* ---- Planning ---- */
+
+static bool always_flushes(uint32_t traits, NumberType type)
+{
+    return traits & FLUSHES || (traits & FLUSHES_SINGLE && type.bits == 32);
+}
 
 static bool is_packed(OperandType type)
 {
@@ -383,9 +382,10 @@ static Source plan_source(const Machine *machine, const Step *step, uint32_t tra
                   (modifiers & MODIFIER_ABS ? ~sign : UINT32_MAX);
     source.flipped = modifiers & (is_second_pass ? MODIFIER_NEG_HIGH : MODIFIER_NEG) ? sign : 0;
     source.is_plain = bits == 32 && source.kept == UINT32_MAX && !source.flipped;
-    source.flushes_always = always_flushes(traits, source.type);
-    source.flushes_never = source.type.kind != NUMBER_FLOAT || traits & KEEPS_SOURCES ||
-                           (traits & CHOOSES && machine_has(machine, UP_TO(GFX8)));
+    bool may_flush = source.type.kind == NUMBER_FLOAT && !(traits & KEEPS_SOURCES) &&
+                     !(traits & CHOOSES && machine_has(machine, UP_TO(GFX8)));
+    source.flushes = may_flush && (always_flushes(traits, source.type) ||
+                                   !(denormal_mode((uint32_t)step->context, source.type) & 1));
     return source;
 }
 
@@ -434,6 +434,38 @@ static void plan_domain(const Step *step, const VectorRow *row, Plan *plan)
     plan->is_wide = !row->narrow || plan->traits & SATURATES || plan->result.bits == 64 ||
                     plan->sources[0][0].type.bits == 64 || (row->traits & FUSES && plan->result.bits == 16);
     plan->kernel = plan->is_wide ? row->wide : row->narrow;
+    for (unsigned pass = 0; pass < plan->pass_count; pass++)
+        for (Source *source = plan->sources[pass]; source < plan->sources[pass] + plan->source_count; source++)
+            source->is_ready =
+                !plan->is_wide && source->is_plain && !source->flushes && is_vector_register(source->operand);
+}
+
+static void plan_finish(const Step *step, Plan *plan)
+{
+    NumberType type = plan->result;
+    uint32_t mode = (uint32_t)step->context;
+    plan->needs_finishing = type.kind != NUMBER_NONE && (plan->is_wide || type.bits == 16);
+    if (type.kind != NUMBER_FLOAT)
+        return;
+    plan->rounding = plan->traits & ROUNDS_TO_NEAREST ? ROUND_NEAREST
+                     : plan->traits & ROUNDS_TO_ZERO  ? ROUND_TO_ZERO
+                                                      : rounding_mode(mode, type);
+    plan->flushes_result = always_flushes(plan->traits, type) ||
+                           (!(plan->traits & (CHOOSES | KEEPS_RESULT)) && !(denormal_mode(mode, type) & 2));
+    bool is_plain_half = !plan->is_wide && !is_brain_float(type) && plan->rounding == ROUND_NEAREST &&
+                         !(mode & MODE_SATURATE_SMALL_FLOATS);
+    plan->finishes_slowly = step->instruction.clamp || step->instruction.output_modifier ||
+                            (type.bits == 16 && !is_plain_half) || (type.bits == 64 && plan->flushes_result);
+    plan->needs_finishing |= plan->finishes_slowly || plan->flushes_result;
+}
+
+static bool is_simple(const Plan *plan)
+{
+    for (const Source *source = plan->sources[0]; source < plan->sources[0] + plan->source_count; source++)
+        if (!source->is_plain || source->flushes || source->word)
+            return false;
+    return plan->pass_count == 1 && plan->result_words <= 1 && !plan->is_wide && !plan->is_scalar &&
+           !plan->needs_finishing;
 }
 
 static void prepare_vector(Machine *machine, Step *step)
@@ -447,6 +479,7 @@ static void prepare_vector(Machine *machine, Step *step)
                  .setting = {.type = source_type_of(&step->meaning->name),
                              .parameter = description->flags & IS_COMPARE ? relations_of(&step->meaning->name)
                                                                           : instruction->control.alu.truth_table,
+                             .nan_rule = step->context & MODE_IEEE ? QUIET_NAN_LOSES : NAN_LOSES,
                              .clamp = instruction->clamp}};
     plan.has_mask_in = description->sources[description->source_count - 1].type == HOLDS_MASK;
     plan.mask_in = instruction->sources[description->source_count - 1];
@@ -457,6 +490,11 @@ static void prepare_vector(Machine *machine, Step *step)
                                                         : plan_source(machine, step, row->traits, i, pass);
     plan_result(machine, step, &plan);
     plan_domain(step, row, &plan);
+    plan_finish(step, &plan);
+    if (plan.rounding != ROUND_NEAREST && !(plan.traits & ROUNDS_TO_ZERO))
+        step->execute = execute_with_rounding;
+    else if (is_simple(&plan))
+        step->execute = execute_simply;
     step->plan = arena_copy(machine->arena, &plan, sizeof plan);
 }
 

@@ -1,6 +1,6 @@
 /* The operations that work lane by lane on single numbers.
  *
- * A kernel computes 32 lanes in one of two domains: narrow, of 32-bit integers and floats, or wide, of 64-bit ones.
+ * A kernel computes a wave in one of two domains: narrow, of 32-bit integers and floats, or wide, of 64-bit ones.
  * vector.c brings the operands there from whatever types and halves the instruction has, and takes the result back, so
  * one kernel serves an operation at every width, packed or not. */
 #pragma once
@@ -17,8 +17,8 @@ typedef enum {
 typedef struct {
     NumberType type;    /* of the sources, as the name gives it */
     uint32_t parameter; /* a comparison's relations, or a truth table */
-    uint32_t active;    /* results in other lanes are ignored */
-    unsigned first_lane;
+    uint64_t active;    /* results in other lanes are ignored */
+    unsigned lanes;
     NanRule nan_rule;
     bool clamp;
 } Setting;
@@ -63,7 +63,7 @@ extern const VectorRow integer_rows[], float_rows[];
     {                                                                                                                  \
         Setting setting = *given;                                                                                      \
         unsigned bits = setting.type.bits;                                                                             \
-        FOR_LANES (lane) {                                                                                             \
+        FOR_LANES (lane, setting.lanes) {                                                                              \
             Word raw_a = ((const Word *)as)[lane], raw_b = ((const Word *)bs)[lane];                                   \
             Value a = BIT_CAST(Value, Word, raw_a), b = BIT_CAST(Value, Word, raw_b);                                  \
             Value c = BIT_CAST(Value, Word, ((const Word *)cs)[lane]);                                                 \
@@ -74,4 +74,4 @@ extern const VectorRow integer_rows[], float_rows[];
         }                                                                                                              \
     }
 
-#define FOR_EACH_ACTIVE_LANE(lane) FOR_EACH_BIT (lane, setting.active)
+#define FOR_EACH_ACTIVE_LANE(lane, lanes) FOR_EACH_BIT (lane, setting.active)

@@ -30,6 +30,13 @@ DEFINE_NAN_HANDLING(double, uint64_t, UINT64_C(1) << 51)
 #define quiet(a) _Generic(a, float : quiet_float, double : quiet_double)(a)
 #define pick(a, ...) _Generic(a, float : pick_float, double : pick_double)(a, __VA_ARGS__)
 
+/* The same for two numbers, whose bits are in order once those of a negative one are turned round. */
+static inline float pick_number(float a, float b, bool wants_greater)
+{
+    int32_t a_bits = (int32_t)single_bits(a), b_bits = (int32_t)single_bits(b), turn = (a_bits & b_bits) >> 31;
+    return as_single(choose(((a_bits ^ turn) > (b_bits ^ turn)) == wants_greater, (uint32_t)a_bits, (uint32_t)b_bits));
+}
+
 static inline float median(float a, float b, float c, NanRule rule)
 {
     float lesser = pick(a, b, false, rule), greater = pick(a, b, true, rule);
@@ -95,6 +102,12 @@ static double segment_of_two_over_pi(uint64_t argument, unsigned segment)
     return ldexp((double)result, -53 - (int)shift + (exponent >= 1968 ? 128 : 0));
 }
 
+/* So far from the ends of a single's range that no step of a division needs care. */
+static inline uint32_t is_moderate(float value)
+{
+    return (single_bits(value) >> 23 & 0xff) - (127 - 40) < 80;
+}
+
 /* The exponent field that the value has in the type. */
 static int biased_exponent(double value, NumberType type)
 {
@@ -109,7 +122,7 @@ static double scale_division(double a, double denominator, double numerator, Num
 {
     int amount = type.bits == 64 ? 128 : 64, bias = exponent_bias_of(type);
     int distance = biased_exponent(numerator, type) - biased_exponent(denominator, type);
-    double smallest_normal = ldexp(1.0, 1 - bias);
+    double smallest_normal = power_of_two(1 - bias), factor = power_of_two(amount);
     bool is_inverse_tiny = fabs(denominator) > 1 / smallest_normal;
     bool is_quotient_tiny = fabs(numerator / denominator) < smallest_normal;
     *flag = 0;
@@ -117,16 +130,16 @@ static double scale_division(double a, double denominator, double numerator, Num
         return NAN;
     if (distance >= (bias + 1) / 4 * 3) {
         *flag = 1;
-        return a == denominator ? ldexp(a, amount) : a;
+        return a == denominator ? a * factor : a;
     }
     if (fabs(denominator) < smallest_normal)
-        return ldexp(a, amount);
+        return a * factor;
     *flag = is_quotient_tiny;
     if (is_inverse_tiny)
-        return !is_quotient_tiny || a == denominator ? ldexp(a, -amount) : a;
+        return !is_quotient_tiny || a == denominator ? a / factor : a;
     if (is_quotient_tiny)
-        return a == numerator ? ldexp(a, amount) : a;
-    return biased_exponent(numerator, type) <= type.mantissa_bits + 1 ? ldexp(a, amount) : a;
+        return a == numerator ? a * factor : a;
+    return biased_exponent(numerator, type) <= type.mantissa_bits + 1 ? a * factor : a;
 }
 
 /* The last step of a division, which rounds once. It scales a large quotient up and a small one down. */
@@ -178,14 +191,28 @@ static unsigned class_of(NumberType type, uint64_t bits)
 }
 
 #define SINGLE(name, shapes, traits, value) \
-    WIDE_VECTORS DEFINE_KERNEL(narrow_##name, uint32_t, float, float, FOR_EACH_BLOCK_LANE, result = (float)(value))
+    WIDE_VECTORS DEFINE_KERNEL(narrow_##name, uint32_t, float, float, FOR_EACH_LANE, result = (float)(value))
 #define DOUBLE(name, shapes, traits, value) \
     DEFINE_KERNEL(wide_##name, uint64_t, double, double, FOR_EACH_ACTIVE_LANE, result = (double)(value))
 #define INTEGER(name, shapes, traits, value) \
     DEFINE_KERNEL(wide_##name, uint64_t, double, int64_t, FOR_EACH_ACTIVE_LANE, result = (value))
 #define BOTH(name, shapes, traits, value) \
     SINGLE(name, shapes, traits, value)   \
-    WIDE_VECTORS DEFINE_KERNEL(wide_##name, uint64_t, double, double, FOR_EACH_BLOCK_LANE, result = (double)(value))
+    WIDE_VECTORS DEFINE_KERNEL(wide_##name, uint64_t, double, double, FOR_EACH_LANE, result = (double)(value))
+#define MOSTLY(name, shapes, traits, value, is_usual, usual_value)                                           \
+    DOUBLE(name, shapes, traits, value)                                                                      \
+    DEFINE_KERNEL(unusual_##name, uint32_t, float, float, FOR_EACH_ACTIVE_LANE, result = (float)(value))     \
+    DEFINE_KERNEL(test_##name, uint32_t, float, uint32_t, FOR_EACH_LANE, result = (is_usual))                \
+    DEFINE_KERNEL(usual_##name, uint32_t, float, float, FOR_EACH_LANE, result = (usual_value))               \
+    WIDE_VECTORS static void narrow_##name(void *restrict results, uint32_t *restrict flags, const void *as, \
+                                           const void *bs, const void *cs, const Setting *given)             \
+    {                                                                                                        \
+        Setting rest = *given;                                                                               \
+        test_##name(results, flags, as, bs, cs, given);                                                      \
+        rest.active &= ~nonzero_lanes(results, given->lanes);                                                \
+        usual_##name(results, flags, as, bs, cs, given);                                                     \
+        unusual_##name(results, flags, as, bs, cs, &rest);                                                   \
+    }
 #include "sim/vector_float.def"
 
 const VectorRow float_rows[] = {
@@ -193,6 +220,7 @@ const VectorRow float_rows[] = {
 #define DOUBLE(name, shapes, traits, value) {shapes, traits, NULL, wide_##name},
 #define INTEGER DOUBLE
 #define BOTH(name, shapes, traits, value) {shapes, traits, narrow_##name, wide_##name},
+#define MOSTLY(name, shapes, traits, value, is_usual, usual_value) BOTH(name, shapes, traits, value)
 #include "sim/vector_float.def"
     {0},
 };

@@ -57,17 +57,12 @@ static inline uint32_t look_up_bits(uint32_t table, uint32_t high, uint32_t low)
 }
 
 /* After the eight bytes come the signs of the four words, then zeros, then ones. */
-static uint32_t permute_bytes(uint64_t bytes, uint32_t selectors)
+static inline uint32_t pick_byte(uint32_t high, uint32_t low, uint32_t selectors, unsigned shift)
 {
-    uint32_t result = 0;
-    for (unsigned shift = 0; shift < 32; shift += 8) {
-        unsigned selector = selectors >> shift & 0xff;
-        uint64_t byte = selector < 8    ? bytes >> 8 * selector
-                        : selector < 12 ? -(bytes >> (16 * (selector - 8) + 15) & 1)
-                                        : -(uint64_t)(selector > 12);
-        result |= (uint32_t)(byte & 0xff) << shift;
-    }
-    return result;
+    uint32_t selector = selectors >> shift & 0xff;
+    uint32_t byte = choose(selector & 4, high, low) >> 8 * (selector & 3);
+    uint32_t sign = -(choose(selector & 2, high, low) >> (15 + 16 * (selector & 1)) & 1);
+    return (choose(selector < 8, byte, choose(selector < 12, sign, -(uint32_t)(selector > 12))) & 0xff) << shift;
 }
 
 static uint32_t narrow_elements(uint32_t word, NumberType from, NumberType to)
@@ -87,9 +82,9 @@ static uint32_t shift_to_bytes(uint32_t a, uint32_t b, unsigned amount, NumberKi
 }
 
 #define KERNEL(name, Word, FOR_LANES, value) DEFINE_KERNEL(name, Word, Word, Word, FOR_LANES, result = (Word)(value))
-#define NARROW(name, shapes, traits, value) WIDE_VECTORS KERNEL(narrow_##name, uint32_t, FOR_EACH_BLOCK_LANE, value)
+#define NARROW(name, shapes, traits, value) WIDE_VECTORS KERNEL(narrow_##name, uint32_t, FOR_EACH_LANE, value)
 #define SPARSE(name, shapes, traits, value) KERNEL(narrow_##name, uint32_t, FOR_EACH_ACTIVE_LANE, value)
-#define WIDE(name, shapes, traits, value) KERNEL(wide_##name, uint64_t, FOR_EACH_BLOCK_LANE, value)
+#define WIDE(name, shapes, traits, value) WIDE_VECTORS KERNEL(wide_##name, uint64_t, FOR_EACH_LANE, value)
 #define BOTH(name, shapes, traits, value) NARROW(name, shapes, traits, value) WIDE(name, shapes, traits, value)
 #include "sim/vector_integer.def"
 

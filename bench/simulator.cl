@@ -1,4 +1,4 @@
-// Four kernels that show the simulator's speed. Each takes a buffer of 1 MiB and runs as 16 groups of 256.
+// The kernels of bench/simulator. Each takes a buffer of 1 MiB, and runs in work-groups of 256.
 
 static uint global_id(void)
 {
@@ -59,4 +59,38 @@ kernel void tiles(global float *data)
         synchronise();
     }
     data[100000 + global_id()] = sum;
+}
+
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+
+#if defined(__GFX9__)
+typedef half4 Factor;
+typedef float4 Sums;
+#define MULTIPLY(a, b, c) __builtin_amdgcn_mfma_f32_16x16x16f16(a, b, c, 0, 0, 0)
+#elif defined(WAVE64)
+typedef half16 Factor;
+typedef float4 Sums;
+#define MULTIPLY __builtin_amdgcn_wmma_f32_16x16x16_f16_w64
+#else
+typedef half16 Factor;
+typedef float8 Sums;
+#define MULTIPLY __builtin_amdgcn_wmma_f32_16x16x16_f16_w32
+#endif
+
+// Four 16x16x16 products for each four factors, as in the inner loop of a GEMM.
+kernel void matrix(global Factor *data)
+{
+    local Factor a[256], b[256];
+    uint id = __builtin_amdgcn_workitem_id_x();
+    Sums sums[2][2] = {0};
+    for (int tile = 0; tile < 48; tile++) {
+        a[id] = data[tile * 256 + id];
+        b[id] = data[tile * 256 + id + 4096];
+        synchronise();
+        for (int i = 0; i < 2; i++)
+            for (int j = 0; j < 2; j++)
+                sums[i][j] = MULTIPLY(a[id ^ 64 * i], b[id ^ 128 * j], sums[i][j]);
+        synchronise();
+    }
+    ((global Sums *)(data + 20000))[global_id() & 4095] = sums[0][0] + sums[0][1] + sums[1][0] + sums[1][1];
 }
