@@ -45,6 +45,11 @@ static _Noreturn void die_reading(const char *name)
     die("cannot read '%s': %s", name, strerror(errno));
 }
 
+static _Noreturn void die_of_size(const char *name)
+{
+    die("'%s' is larger than 2 GiB", name);
+}
+
 Input read_stream(int file, const char *name)
 {
     Input input = {.ends_in_zero = true};
@@ -52,9 +57,10 @@ Input read_stream(int file, const char *name)
     for (ssize_t count = 1; count; input.size += (size_t)count) {
         if (input.size == capacity) {
             capacity = capacity ? 2 * capacity : FIRST_CAPACITY;
-            input.bytes = capacity <= UINT_MAX ? realloc(input.bytes, capacity) : NULL;
-            if (!input.bytes)
-                die("'%s' is too large", name);
+            if (capacity > UINT_MAX)
+                die_of_size(name);
+            if (!(input.bytes = realloc(input.bytes, capacity)))
+                die_reading(name);
         }
         count = read(file, input.bytes + input.size, capacity - input.size);
         if (count < 0)
@@ -75,6 +81,8 @@ Input read_input(const char *path)
         die_reading(path);
     if (!S_ISREG(status.st_mode) || !status.st_size)
         return read_stream(file, path);
+    if (status.st_size > INT_MAX)
+        die_of_size(path);
     size_t size = (size_t)status.st_size;
     char *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
     if (bytes == MAP_FAILED)

@@ -282,7 +282,9 @@ static Obstacle search_and_fold(Folder *folder, Instruction *instruction, Outlin
     if (search.best.cost == ILLEGAL_COST)
         fail(mir->arena->failure, instruction->location, "%s has no %s%s", mir->target->name,
              opcode_mnemonic(mir->target, instruction->opcode),
-             obstacle == OBSTACLE_NO_SUCH_INSTRUCTION ? "" : " with such operands");
+             obstacle != OBSTACLE_NO_SUCH_INSTRUCTION ? " with such operands"
+             : instruction->encoding == ENCODING_DPP  ? " with this DPP control"
+                                                      : "");
     pin_lane_masks(mir->target, &search.best);
     if (outline && rounds == 1)
         remember_recipe(folder, outline, &search, obstacle);

@@ -176,6 +176,29 @@ static uint64_t constant_argument(const IntrinsicCall *call, uint32_t index)
     return bits;
 }
 
+static void need_at_most(const IntrinsicCall *call, uint32_t index, uint64_t most)
+{
+    if (constant_argument(call, index) > most)
+        REFUSE(call->body, "argument %u of %.*s must be from 0 to %llu", index + 1, STRING_ARGUMENT(call->name),
+               (unsigned long long)most);
+}
+
+/* What the instruction's field holds, for a constant argument with this letter. */
+static uint64_t largest_constant(const IntrinsicCall *call, Intrinsic intrinsic, char letter)
+{
+    switch (letter) {
+    case 'B': return 3;
+    case 'G':
+    case 'Z': return 7;
+    case 'S':
+    case 'Y': return 15;
+    default: break;
+    }
+    bool is_scale = intrinsic == INTRINSIC_SMUL_FIX || intrinsic == INTRINSIC_SMUL_FIX_SAT ||
+                    intrinsic == INTRINSIC_UMUL_FIX || intrinsic == INTRINSIC_UMUL_FIX_SAT;
+    return is_scale && type_kind(call->type) == KIND_INTEGER ? type_bits(element_type(call->type)) : UINT64_MAX;
+}
+
 static Value integer_constant(const IntrinsicCall *call, Type type, uint64_t number)
 {
     if (type_kind(type) != KIND_INTEGER || vector_lanes(type) || type_bits(type) > 64)
@@ -193,7 +216,7 @@ static Value add_listed(const IntrinsicCall *call, Intrinsic intrinsic, uint32_t
     for (uint32_t i = 0; i < count; i++) {
         Type type = argument_type(call, i);
         if (letters[i] <= 'Z')
-            constant_argument(call, i);
+            need_at_most(call, i, largest_constant(call, intrinsic, letters[i]));
         else if ((letters[i] == 'r' || letters[i] == 'p') && (is_aggregate(type) || type_bits(type) % DESCRIPTOR_BITS))
             refuse_call(call, "has a resource or a sampler of the wrong size");
     }
@@ -309,6 +332,8 @@ static Value add_as_operation(const IntrinsicCall *call, const Row *row)
     need_arguments(call, row->detail, row->detail + (is_constrained ? 2u : row->operation == IR_ABS));
     if (row->operation == IR_CTLZ || row->operation == IR_CTTZ)
         constant_argument(call, 1);
+    if (row->operation == IR_IS_CLASS && string_starts_with(call->name, STRING("llvm.is.")))
+        need_at_most(call, 1, (1 << 10) - 1);
     return add_operation(call->body, (NodeHead){row->operation, call->flags, call->type, {0}}, call->arguments,
                          row->detail);
 }

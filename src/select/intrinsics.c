@@ -91,12 +91,16 @@ static void set_field(const Selector *selector, Draft *draft, char letter, uint3
     Instruction *instruction = &draft->instruction;
     const Description *description = describe(instruction->opcode);
     switch (letter) {
-    case 'O': instruction->offset = immediate_field(description, bits); break;
+    case 'O':
+        instruction->offset = immediate_field(description, bits);
+        if (!description->immediate && !offset_fits(selector->target, instruction->opcode, instruction->offset))
+            refuse_intrinsic(selector, draft->call, " with so large an offset");
+        break;
     case 'P': instruction->control.memory.cache = cache_policy(selector->target, bits); break;
     case 'C': instruction->clamp = bits; break;
     case 'H': draft->result_modifiers = bits ? MODIFIER_SELECT_HIGH : 0; break;
     case 'W': instruction->sources[0].modifiers = bits ? MODIFIER_SELECT_HIGH : 0; break;
-    case 'B': select_byte(selector->target, instruction, bits % 4); break;
+    case 'B': select_byte(selector->target, instruction, bits); break;
     case 'S': instruction->control.alu.scale_select = bits; break;
     case 'T': instruction->control.alu.truth_table = bits; break;
     case 'I': instruction->control.alu.fetch_inactive = bits; break;

@@ -58,6 +58,8 @@ static void select_dpp(Selector *selector, Value value, Value old, unsigned firs
     } else {
         move.encoding = ENCODING_DPP;
         move.control.dpp.control = constant_at(selector, value, first + 1);
+        if (move.control.dpp.control != constant_at(selector, value, first + 1))
+            refuse_intrinsic(selector, value, " with this control");
         move.control.dpp.row_mask = constant_at(selector, value, first + 2);
         move.control.dpp.bank_mask = constant_at(selector, value, first + 3);
         move.control.dpp.bound_control = constant_at(selector, value, first + 4);

@@ -37,6 +37,15 @@ def test_the_package(work):
     run_python(work, ROOT / "tests/integrations/programs/package.py")
 
 
+def test_the_locale_of_the_caller_changes_nothing(work):
+    """Turkish has a decimal comma, and an I that is not the capital of i."""
+    run("localedef", "-i", "tr_TR", "-f", "ISO-8859-9", work / "comma")
+    command = ROOT / "tests/integrations/programs/in_locale.py", ROOT / "examples/mandelbrot.ll"
+    plain, turkish = (run_python(work, *command, LOCPATH=str(work), LC_ALL=name) for name in ("C", "comma"))
+    assert (plain[0], turkish[0]) == (".", ",")
+    assert plain[1:] == turkish[1:], "the output depends on the locale"
+
+
 def test_the_triton_example(work):
     assert run_python(work, ROOT / "examples/triton_kernels.py").count("are right") == 2
 
