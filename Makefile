@@ -3,15 +3,18 @@ BUILD ?= build
 IS_CLANG := $(findstring clang,$(shell $(CC) --version))
 IS_X86 := $(findstring x86_64,$(shell $(CC) -dumpmachine))
 # Across files, gcc warns of lengths that would fill the address space.
-CFLAGS ?= -O2 $(if $(IS_CLANG),,-flto=auto -Wno-stringop-overflow) $(if $(IS_X86),-mpopcnt)
+CFLAGS ?= -O2 $(if $(IS_CLANG),,-flto=auto -Wno-stringop-overflow) $(if $(IS_X86),$(X86_FLAGS))
+# Most copies are short, and rep movs is slow to start.
+X86_FLAGS = -mpopcnt $(if $(IS_CLANG),,-mstringop-strategy=libcall)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
 ALL_CFLAGS = -std=gnu11 -ffp-contract=off -fno-math-errno -fPIC -fvisibility=hidden $(WARNINGS) \
 	-Iinclude -Isrc -I$(BUILD)/generated $(CFLAGS)
 LDLIBS = -lm -lpthread
 OBJCOPY ?= objcopy
 
-# The dynamic loader would double the time that a small module takes. Sanitizers need it.
-STATIC ?= $(if $(findstring -fsanitize,$(CFLAGS)),,-static)
+# The dynamic loader would double the time that a small module takes. Sanitizers need it. Code and tables share a
+# segment, so that it fills a huge page: see cli/gcnc.c.
+STATIC ?= $(if $(findstring -fsanitize,$(CFLAGS)),,-static -z noseparate-code)
 
 all:
 
@@ -50,11 +53,9 @@ $(BUILD)/libgcnc.so: $(BUILD)/objects/gcnc.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libgcnc.so.0 $^ $(LDLIBS) -o $@
 	ln -sf libgcnc.so $@.0
 
-# A linker writes in small pieces. objcopy writes whole sections, which Linux then caches and maps in large pages.
 $(BUILD)/gcnc: $(BUILD)/objects/cli/flags.o
 $(BUILD)/gcnc $(BUILD)/gcnc-clang: $(BUILD)/%: $(BUILD)/objects/cli/%.o $(BUILD)/objects/cli/files.o $(BUILD)/objects/gcnc.o
-	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) $^ $(LDLIBS) -o $(BUILD)/objects/$*
-	$(OBJCOPY) $(BUILD)/objects/$* $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) $^ $(LDLIBS) -o $@
 
 $(BUILD)/gcnc-sim: $(BUILD)/objects/cli/gcnc-sim.o $(call objects,$(SIMULATOR_FOLDERS))
 	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC) $^ $(LDLIBS) -o $@

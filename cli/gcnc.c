@@ -6,6 +6,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+/* Mapping the program's own pages is a fifth of a small compilation. Linux 6.1 and later can join them into one huge
+ * page, which stays in the file cache for later runs. Where that fails, nothing changes. */
+static void join_own_pages(void)
+{
+    enum { COLLAPSE = 25 /* MADV_COLLAPSE */, HUGE_PAGE = 2 << 20 };
+    extern char program_start[] __asm__("__executable_start");
+    madvise(program_start, HUGE_PAGE, COLLAPSE);
+}
 
 /* They give way to the code on the standard output. */
 static void write_remarks(const char *path, const char *text, const char *code_path)
@@ -38,6 +48,7 @@ static void trace(void *stream, const char *text, size_t size)
 
 int main(int count, char **words)
 {
+    join_own_pages();
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is reported as a full disk is */
     Command command = parse_command_line(words + (count > 0));
     gcnc_options *options = &command.options;

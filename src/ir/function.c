@@ -122,21 +122,25 @@ static Value *allocate_operands(Function *function, uint32_t count)
     return NEW_ARRAY(function->arena, Value, UINT64_C(1) << bit_length(count - 1));
 }
 
-/* Fills in a node that has no operands yet, and says whether any of them is divergent. */
-static inline bool attach_operands(Function *function, Node *node, const Value *operands, uint32_t count)
+/* Fills in a node that has no operands yet. Its bit fields are set together, since reading them soon after a store to
+ * only some would stall. */
+static inline void attach_operands(Function *function, Node *node, const Value *operands, uint32_t count,
+                                   bool stays_divergent)
 {
-    bool is_divergent = false;
-    node->operand_count = count;
+    bool has_divergent_operand = false;
+    Value *slots = node->few_operands;
     if (count > FEW_OPERANDS)
-        node->many_operands = allocate_operands(function, count);
-    Value *slots = operand_slots(node);
+        slots = node->many_operands = allocate_operands(function, count);
     for (uint32_t i = 0; i < count; i++) {
         slots[i] = resolve(function, operands[i]);
         Node *source = node_at(function, slots[i]);
         source->uses++;
-        is_divergent |= source->is_divergent;
+        has_divergent_operand |= source->is_divergent;
     }
-    return is_divergent;
+    bool is_divergent = is_divergent_given(node, has_divergent_operand) | stays_divergent;
+    node->operand_count = count;
+    node->is_simplified = false;
+    node->is_divergent = is_divergent;
 }
 
 static void drop_operands(Function *function, Value value)
@@ -174,8 +178,7 @@ Value build_node(Builder *builder, NodeHead head, const Value *operands, uint32_
                    .type = head.type,
                    .immediate = head.immediate,
                    .location = builder->location};
-    bool is_divergent = attach_operands(function, node, operands, count);
-    node->is_divergent = is_divergent_given(node, is_divergent);
+    attach_operands(function, node, operands, count, false);
     link_node(function, value, builder->block, builder->before);
     note_operation(function, head.operation);
     return value;
@@ -231,10 +234,9 @@ void rewrite_node(Function *function, Value value, NodeHead head, const Value *o
     Node *node = node_at(function, value), changed = *node;
     changed.operation = head.operation;
     changed.flags = head.flags;
-    changed.is_simplified = false;
     changed.type = head.type;
     changed.immediate = head.immediate;
-    changed.is_divergent |= is_divergent_given(&changed, attach_operands(function, &changed, operands, count));
+    attach_operands(function, &changed, operands, count, node->is_divergent);
     drop_operands(function, value);
     changed.uses = node->uses;
     *node = changed;
