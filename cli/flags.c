@@ -132,6 +132,23 @@ static const Flag *find_flag(const char *name, size_t length)
     die("unknown flag '-%.*s'; did you mean '-%s'?", (int)length, name, nearest->name);
 }
 
+/* Most of LLVM's features mean nothing to gcnc and pass unseen, but a slip in one that counts should not. */
+static void warn_of_misspelt_features(const char *list)
+{
+    static const char known[][16] = {"wavefrontsize32", "wavefrontsize64", "xnack", "sramecc", "cumode", "real-true16"};
+    for (size_t length; *(list += strspn(list, ",+-")); list += length) {
+        length = strcspn(list, ",");
+        size_t nearest = 0;
+        for (size_t i = 1; i < sizeof known / sizeof known[0]; i++)
+            if (edit_distance(list, length, known[i]) < edit_distance(list, length, known[nearest]))
+                nearest = i;
+        size_t distance = edit_distance(list, length, known[nearest]);
+        if (distance == 1 || distance == 2)
+            fprintf(stderr, "gcnc: warning: the feature '%.*s' is ignored; did you mean '%s'?\n", (int)length, list,
+                    known[nearest]);
+    }
+}
+
 /* The place of the value among the flag's choices. */
 static unsigned choose(const Flag *flag, const char *choices, const char *value)
 {
@@ -243,5 +260,7 @@ Command parse_command_line(char **words)
     }
     if (!command.input)
         command.input = "-";
+    if (command.options.features)
+        warn_of_misspelt_features(command.options.features);
     return command;
 }

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -224,6 +225,12 @@ static void clean_up(int status, void *folder)
     nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
+/* An interrupt from the terminal ends the running job too, whose failure then ends the launcher in good order. */
+static void outlive_job(int number)
+{
+    (void)number;
+}
+
 /* The plan names its intermediate files in TMPDIR. */
 static void make_temporary_folder(void)
 {
@@ -233,6 +240,7 @@ static void make_temporary_folder(void)
     if (!mkdtemp(folder))
         die("cannot make '%s': %s", folder, strerror(errno));
     on_exit(clean_up, folder);
+    signal(SIGINT, outlive_job);
     setenv("TMPDIR", folder, true);
 }
 

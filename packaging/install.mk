@@ -17,7 +17,8 @@ install: all
 	$(FILL_IN) packaging/gcnc.pc.in > "$(ROOT)/lib/pkgconfig/gcnc.pc"
 	install -D -m 644 -t "$(ROOT)/share/man/man1" packaging/man/*.1
 	install -D -m 644 -t "$(ROOT)/share/man/man3" packaging/man/*.3
-	install -D -m 644 -t "$(ROOT)/share/doc/gcnc" README.md CHANGELOG.md docs/*.md
+	install -D -m 644 -t "$(ROOT)/share/doc/gcnc" README.md CHANGELOG.md
+	install -D -m 644 -t "$(ROOT)/share/doc/gcnc/docs" docs/*.md
 	install -m 644 LICENSE "$(ROOT)/share/doc/gcnc/copyright"
 	install -D -m 644 -t "$(ROOT)/share/doc/gcnc/examples" examples/*.*
 	install -D -m 644 -t "$(ROOT)/share/doc/gcnc/examples/hip" examples/hip/*

@@ -104,6 +104,12 @@ def test_opencl(work):
     assert "smooth:" in run_quietly(*command, "-S", "-o", "-")
 
 
+def test_an_interrupt_leaves_nothing_behind(work):
+    command = [LAUNCHER, "sh", "-c", "kill -INT 0; sleep 9"]
+    result = attempt(*command, env=os.environ | {"TMPDIR": str(work)}, start_new_session=True)
+    assert result.returncode == 1 and not os.listdir(work)
+
+
 def test_errors_and_other_work_pass_through(work):
     (work / "bad.hip").write_text("int broken(;")
     result = attempt(LAUNCHER, *HIP, *ARCHITECTURES, "-c", "bad.hip", cwd=work)

@@ -48,6 +48,12 @@ def test_mistakes_on_the_command_line(work):
     assert "version 3 is not supported" in refusal("-amdhsa-code-object-version=3", input="")
 
 
+def test_a_misspelt_feature_draws_a_warning(work):
+    result = attempt(GCNC, "-mcpu=gfx1100", "-mattr=+dpp,,-xnack,+wavefrontsise64", input="")
+    assert result.returncode == 0
+    assert result.stderr == "gcnc: warning: the feature 'wavefrontsise64' is ignored; did you mean 'wavefrontsize64'?\n"
+
+
 def test_other_machines_are_refused(work):
     assert "another machine's" in refusal("-mtriple=nvptx64-nvidia-cuda", input="")
     assert "not for amdgcn" in refusal("-mcpu=gfx942", input='target triple = "x86_64-pc-linux-gnu"')
