@@ -19,6 +19,8 @@ enum {
     LANE_READ,   /* v_readlane and v_readfirstlane */
     LANE_SWAP,
     DIV_FMAS,
+    READS_VCC_AS_DATA,
+    READS_ZERO_FLAG, /* vccz or execz */
     MFMA,
     DOUBLE_MFMA,
     WMMA,
@@ -81,6 +83,9 @@ static const Rule rules[] = {
     {GCN,                   VALU_WRITES_EXEC,   IS(VMEM) | IS(DPP),               ALWAYS,                 5,  false},
     {GCN,                   VALU_WRITES_SGPR,   IS(LANE_SELECT),                  SELECTS_LANE,           4,  false},
     {GCN,                   VALU_WRITES_SGPR,   IS(DIV_FMAS),                     READS_SCALAR,           4,  false},
+    {GCN,                   VALU_WRITES_SGPR,   IS(READS_ZERO_FLAG),              ALWAYS,                 5,  false},
+    {GCN,                   VALU_WRITES_EXEC,   IS(READS_ZERO_FLAG),              ALWAYS,                 5,  false},
+    {FAMILIES(GFX900, GFX90A), VALU_WRITES_SGPR, IS(READS_VCC_AS_DATA),           READS_SCALAR,           1,  false},
     {GCN,                   SETREG,             IS(SETREG) | IS(GETREG),          SAME_HARDWARE_REGISTER, 2,  false},
     {GCN3,                  VALU_WRITES_VECTOR, IS(DPP),                          TOUCHES_VECTOR,         2,  false},
     {GCN3,                  LOADS_VECTOR,       IS(DPP),                          TOUCHES_VECTOR,         2,  false},
@@ -195,6 +200,21 @@ static uint64_t opcode_traits(Opcode opcode)
     }
 }
 
+static uint64_t source_traits(const Instruction *instruction)
+{
+    uint64_t traits = 0;
+    for (unsigned i = 0; i < instruction->source_count; i++) {
+        Operand source = instruction->sources[i];
+        if (source.kind != OPERAND_SGPR || source.reg < REGISTER_VCC)
+            continue;
+        if (source.reg == REGISTER_VCCZ || source.reg == REGISTER_EXECZ)
+            traits |= IS(READS_ZERO_FLAG);
+        if (source.reg <= REGISTER_VCC + 1 && describe(instruction->opcode)->sources[i].type != HOLDS_MASK)
+            traits |= IS(READS_VCC_AS_DATA);
+    }
+    return traits;
+}
+
 static uint64_t vector_traits(const Target *target, const Instruction *instruction)
 {
     const Description *description = describe(instruction->opcode);
@@ -209,6 +229,8 @@ static uint64_t vector_traits(const Target *target, const Instruction *instructi
         traits |= instruction->definitions[i].kind == OPERAND_SGPR ? IS(VALU_WRITES_SGPR) : IS(VALU_WRITES_VECTOR);
     if (description->flags & WRITES_EXEC || (traits & IS(VALU_WRITES_SGPR) && writes_exec(instruction)))
         traits |= IS(VALU_WRITES_EXEC);
+    if (target_has(target, GCN))
+        traits |= source_traits(instruction);
     return traits | (target_has(target, CDNA3) && writes_part(target, instruction) ? IS(VALU_WRITES_PART) : 0);
 }
 

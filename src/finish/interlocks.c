@@ -2,7 +2,7 @@
  * instruction of a certain kind closes it, however far away that is. */
 #include "finish/hazards.h"
 
-#define FEATURE_PERMLANE_AFTER_CMPX_HAZARD (GFX101 | FROM(GFX110))
+#define FEATURE_PERMLANE_AFTER_CMPX_HAZARD FROM(GFX101)
 
 enum {
     OPEN_CMPX = 1 << 0,
@@ -14,6 +14,9 @@ enum {
     OPEN_SCRATCH_BASE = 1 << 6,
     OPEN_ACCESSES = OPEN_LDS | OPEN_VMEM | OPEN_BRANCH_AFTER_LDS | OPEN_BRANCH_AFTER_VMEM,
 };
+
+/* The hardware registers. The scratch base has two. */
+enum { MODE = 1, STATUS = 2, STATE_PRIVATE = 4, EXCEPTIONS_PRIVATE = 17, EXCEPTIONS = 18, SCRATCH_BASE = 20 };
 
 #define SCALARS(first, count) ((((ScalarSet)1 << (count)) - 1) << (first))
 #define VCC SCALARS(REGISTER_VCC, 2)
@@ -53,7 +56,7 @@ static Step step_of(const Instruction *instruction)
 
 bool needs_separating(const Target *target, const Interlocks *interlocks, const Instruction *instruction)
 {
-    if (target_has(target, GFX110 | GFX115) && target->wave_size == 32)
+    if (target_has(target, GFX103) || (target_has(target, GFX110 | GFX115) && target->wave_size == 32))
         return interlocks->open & OPEN_CMPX || writes_exec(instruction);
     return target_has(target, FEATURE_PERMLANE_AFTER_CMPX_HAZARD);
 }
@@ -141,12 +144,16 @@ static void separate_exec_write(Interlocks *interlocks, const Step *step, Separa
         interlocks->open |= OPEN_EXEC_READ;
 }
 
-/* gfx10.1: LDS and vector memory are on the two sides of a branch. */
+/* gfx10.1: LDS and vector memory are on the two sides of a branch. A load to LDS is both. */
 static void separate_across_branch(Interlocks *interlocks, const Step *step, Separation *separation)
 {
     Format format = step->description->format;
     uint64_t open = interlocks->open;
-    if (format >= FORMAT_LDS) {
+    if (fills_lds(step->instruction)) {
+        if (open & (OPEN_BRANCH_AFTER_VMEM | OPEN_BRANCH_AFTER_LDS))
+            fill(separation, S_WAITCNT_VSCNT, 1);
+        interlocks->open = (open & ~OPEN_ACCESSES) | OPEN_LDS | OPEN_VMEM;
+    } else if (format >= FORMAT_LDS) {
         bool is_lds = format == FORMAT_LDS;
         if (open & (is_lds ? OPEN_BRANCH_AFTER_VMEM : OPEN_BRANCH_AFTER_LDS))
             fill(separation, S_WAITCNT_VSCNT, 1);
@@ -203,16 +210,21 @@ static void separate_scalar_read(const Target *target, Interlocks *interlocks, c
     *(step->is_valu ? &interlocks->written_by_valu : &interlocks->written_by_salu) |= written;
 }
 
+static bool reads_status(const Instruction *instruction)
+{
+    uint64_t statuses =
+        1 << STATUS | 1 << STATE_PRIVATE | 1 << EXCEPTIONS_PRIVATE | 1 << EXCEPTIONS | 3 << SCRATCH_BASE;
+    return instruction->opcode == S_GETREG_B32 && statuses >> (instruction->offset & 63) & 1;
+}
+
 static void separate_on_gfx1250(Interlocks *interlocks, const Step *step, Separation *separation)
 {
-    enum { MODE = 1, STATUS = 2, STATE_PRIVATE = 4, EXCEPTIONS_PRIVATE = 17, EXCEPTIONS = 18 };
     const Instruction *instruction = step->instruction;
     unsigned id = instruction->offset & 63;
     bool names_register = step->description->immediate == IMMEDIATE_HARDWARE_REGISTER;
     if (names_register && instruction->opcode != S_GETREG_B32 && id == MODE)
         fill(separation, V_NOP, 2);
-    if (instruction->opcode == S_GETREG_B32 &&
-        (id == STATUS || id == STATE_PRIVATE || id == EXCEPTIONS_PRIVATE || id == EXCEPTIONS))
+    if (reads_status(instruction))
         separation->before |= DEPENDENCY_ALL;
     if (instruction->opcode == DS_ATOMIC_ASYNC_BARRIER_ARRIVE_B64)
         separation->before = separation->after = DEPENDENCY_VM_VSRC;
@@ -239,9 +251,11 @@ Separation separate(const Target *target, Interlocks *interlocks, const Instruct
         interlocks_wait(target, interlocks, separation.before);
     } else if (target_has(target, GFX120)) {
         separate_scalar_read(target, interlocks, &step, &separation);
+        if (reads_status(instruction)) /* it may not follow s_setprio or s_sethalt at once */
+            fill(&separation, S_NOP, 1);
     } else if (target_has(target, GFX125)) {
         separate_on_gfx1250(interlocks, &step, &separation);
-    } else if (target->wave_size == 64) {
+    } else if (target->wave_size == 64 && !target_has(target, GFX103)) {
         separate_mask_write(interlocks, &step, &separation);
     }
     if (instruction->opcode == S_SWAPPC_B64)

@@ -21,7 +21,7 @@ static MfmaDistances distances_after(const Target *target, const Instruction *mf
         return (MfmaDistances){passes + 2, 0, passes - 1, 0, 2, passes > 3 ? passes - 3 : 0};
     if (is_double(mfma))
         return passes == 4 ? (MfmaDistances){6, 9, 6, 4, 4, 0}
-                           : (MfmaDistances){11 + 8 * extra, 18, 11, 0, 9 + 8 * extra, 0};
+                           : (MfmaDistances){11 + 8 * extra, 18, 11 + 8 * extra, 0, 9 + 8 * extra, 0};
     if (target_has(target, GFX90A))
         return (MfmaDistances){passes + 3, passes + 3, passes + 3, 0, passes + 1, passes - 1};
     unsigned chained = passes == 2 ? 2 : 0;

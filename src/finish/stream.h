@@ -66,6 +66,13 @@ static inline void trade_sources(Instruction *instruction, Opcode opcode)
 bool reads_register(const Instruction *instruction, Operand operand);
 bool writes_register(const Instruction *instruction, Operand operand);
 
+static inline bool fills_lds(const Instruction *instruction)
+{
+    const Description *description = describe(instruction->opcode);
+    return description->flags & FILLS_LDS ||
+           (description->format == FORMAT_BUFFER && instruction->control.memory.to_lds);
+}
+
 static inline bool writes_exec(const Instruction *instruction)
 {
     return describe(instruction->opcode)->flags & WRITES_EXEC ||

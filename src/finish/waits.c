@@ -215,13 +215,6 @@ static void wait_for_operands(Waiter *waiter, Wait *wait, const Instruction *ins
         wait_for_register(waiter, wait, physical_operand(REGISTER_EXEC, 2), 0);
 }
 
-static bool fills_lds(const Instruction *instruction)
-{
-    const Description *description = describe(instruction->opcode);
-    return description->flags & FILLS_LDS ||
-           (description->format == FORMAT_BUFFER && instruction->control.memory.to_lds);
-}
-
 static Operand lds_region(unsigned alias_class)
 {
     return alias_class ? physical_operand(FIRST_LDS_REGION + alias_class % LDS_REGIONS, 1)
@@ -237,7 +230,9 @@ static void wait_for_memory(Waiter *waiter, Wait *wait, const Instruction *instr
     if (is_vector_memory(description) && description->flags & STORES && description->format != FORMAT_SCRATCH &&
         !fills_lds(instruction))
         drain(waiter, wait, waiter->scalar_counter, EVENT_CHANGEABLE);
-    if (is_vector_memory(description) && (instruction->marks & MARK_ORDERED || is_atomic(description)))
+    bool may_prefetch = description->format == FORMAT_SMEM && !(description->flags & (LOADS | STORES));
+    if (may_prefetch ||
+        (is_vector_memory(description) && (instruction->marks & MARK_ORDERED || is_atomic(description))))
         drain(waiter, wait, COUNTER_REPLAY, UINT8_MAX);
 }
 

@@ -2,6 +2,7 @@
 #include "select/selector.h"
 
 #define FEATURE_E5M3 GFX125
+#define FEATURE_FP8_CONVERSION_NEEDS_SDWA GFX942 /* the plain form is unreliable */
 #define FEATURE_TWO_SCALAR_SOURCES FROM(GFX101)
 
 /* An instruction that is being made from a call's arguments. */
@@ -80,7 +81,7 @@ static void select_byte(const Target *target, Instruction *instruction, unsigned
 {
     if (form_of(target, instruction->opcode)->properties & (FORM_SOURCE_BYTE | FORM_RESULT_BYTE)) {
         instruction->control.alu.byte_select = byte;
-    } else if (byte) {
+    } else if (byte || target_has(target, FEATURE_FP8_CONVERSION_NEEDS_SDWA)) {
         instruction->encoding = ENCODING_SDWA;
         instruction->control.sdwa.sources[0] = (uint8_t)(SELECT_BYTE_0 + byte);
     }

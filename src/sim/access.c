@@ -1,6 +1,7 @@
 /* Loads, stores and atomics. A lane's data is staged between its registers and memory, beside its twin. */
 #include "sim/addressing.h"
 #include "sim/checks.h"
+#include "sim/classes.h"
 #include "sim/elements.h"
 #include "sim/rows.h"
 
@@ -473,6 +474,13 @@ static void execute_scalar_access(Wave *wave, const Step *step)
     uint64_t address = locate_scalar(wave, step, &transfer);
     if (!stores && !(step->instruction.control.memory.cache && wave_has(wave, FROM(GFX8))))
         check_scalar_load(wave, address); /* unless it bypasses the cache */
+    if (!stores)
+        claim_scalar_memory(wave, address);
+    if (wave->hazards && step->classes & REPLAYED_OVER_ITSELF && step->instruction.sources[SOURCE_ADDRESS].size == 2 &&
+        address % (UINT64_C(1) << bit_length(access->size - 1)))
+        fault(wave, NO_LANE, NULL,
+              "a scalar load that is not aligned to its size overwrites its own source, though a part of it may be "
+              "replayed [hazard]");
     if (transfer.size)
         transfer_global(&transfer, address);
     for (unsigned word = 0; word < data.size && !stores; word++) {

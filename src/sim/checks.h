@@ -29,6 +29,8 @@ void check_waits(Wave *wave, const Step *step); /* before it runs */
 void wait_for_counter(Wave *wave, Counter counter, unsigned allowed);
 Ticket latest_ticket(const Wave *wave, Counter counter);
 uint32_t retired_tickets(const Wave *wave, Counter counter);
+void claim_scalar_memory(const Wave *wave, uint64_t address);
+void check_scalar_claims(const Wave *wave, uint64_t address, unsigned size); /* before a vector store */
 void refuse_early_use(const Wave *wave, const char *action, const char *object, Ticket ticket, const Step *earlier);
 
 /* ---- hazards.c: sequences that the hardware does not interlock ---- */

@@ -58,9 +58,10 @@ static bool writes_shifted_part(const Step *step)
     const Instruction *instruction = &step->instruction;
     if (instruction->encoding == ENCODING_SDWA)
         return instruction->control.sdwa.destination != SELECT_DWORD;
-    bool chooses_byte = instruction->encoding == ENCODING_LONG && result_type_of(&step->meaning->name).bits <= 8;
+    NumberType type = result_type_of(&step->meaning->name);
+    bool chooses_byte = instruction->encoding == ENCODING_LONG && type.bits <= 8;
     return instruction->definitions[0].modifiers & MODIFIER_SELECT_HIGH ||
-           (chooses_byte && instruction->control.alu.byte_select);
+           (chooses_byte && (instruction->control.alu.byte_select || (type.kind == NUMBER_FLOAT && type.bits == 4)));
 }
 
 static Classes vector_classes(const Step *step)
@@ -131,6 +132,8 @@ static Classes classes_by_registers(const Step *step, bool is_scalar_alu)
         Operand source = step->instruction.sources[i];
         if (source.kind == OPERAND_SGPR && (source.reg & ~1) == REGISTER_SCRATCH_BASE_LOW)
             classes |= source.reg == REGISTER_SCRATCH_BASE_LOW ? SCRATCH_BASE_LOW_READ : SCRATCH_BASE_HIGH_READ;
+        if (source.kind == OPERAND_SGPR && (source.reg == REGISTER_VCCZ || source.reg == REGISTER_EXECZ))
+            classes |= is_scalar_alu ? 0 : ZERO_FLAG_READ;
     }
     return classes;
 }

@@ -81,6 +81,7 @@ typedef uint64_t Classes;
 #define ALU_WAIT_ALL CLASS(60)
 #define WAIT_SGPR_WRITES CLASS(61) /* both sa_sdst and va_sdst */
 #define DUAL_ISSUE CLASS(62)
+#define ZERO_FLAG_READ CLASS(63) /* by the VALU, of vccz or execz */
 
 Classes classes_of_opcode(const Meaning *meaning);
 Classes classes_of(const Machine *machine, const Step *step);

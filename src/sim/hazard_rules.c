@@ -32,6 +32,24 @@ static unsigned after_setreg(const Encounter *encounter)
     return encounter->second->classes & SETREG && machine_has(encounter->machine, UP_TO(GFX7)) ? 1 : 2;
 }
 
+static unsigned after_change_of_priority(const Encounter *encounter)
+{
+    return encounter->first->instruction.opcode == S_SETPRIO &&
+           (encounter->second->instruction.offset & 63) == HARDWARE_PRIVILEGED_STATE;
+}
+
+static unsigned until_zero_flag_is_set(const Encounter *encounter)
+{
+    const Instruction *second = &encounter->second->instruction;
+    for (const Operand *source = second->sources; source < second->sources + second->source_count; source++) {
+        RegisterRange mask = {source->reg == REGISTER_VCCZ ? REGISTER_VCC : REGISTER_EXEC, 2};
+        if (source->kind == OPERAND_SGPR && (source->reg == REGISTER_VCCZ || source->reg == REGISTER_EXECZ) &&
+            any_overlaps(&encounter->first->writes, mask))
+            return 5;
+    }
+    return 0;
+}
+
 static unsigned in_one_run(const Encounter *encounter)
 {
     return encounter->first->meaning->unit == encounter->second->meaning->unit;
@@ -114,9 +132,10 @@ static unsigned until_gfx908_addend_is_free(const Encounter *encounter)
     return MAXIMUM(first_kind(encounter).passes, 3) - 3;
 }
 
-static unsigned across_double_mfma(const Encounter *encounter)
+static unsigned across_matrix_unit(const Encounter *encounter)
 {
-    return encounter->age == 1 && past_step(encounter->history, 0)->step->classes & DOUBLE_MATRIX ? 2 : 0;
+    Classes between = machine_has(encounter->machine, GFX908) ? AGPR_READ | AGPR_WRITE : DOUBLE_MATRIX;
+    return encounter->age == 1 && past_step(encounter->history, 0)->step->classes & between ? 2 : 0;
 }
 
 static unsigned until_wmma_is_over(const Encounter *encounter)
@@ -173,6 +192,8 @@ const DistanceRule distance_rules[] = {
     RULE(FAMILIES(GFX8, GFX950), VALU, ITS_RESULTS, VMEM, ITS_SOURCES, SGPRS, 5, "vector memory reads an SGPR that the VALU wrote"),
     RULE(GCN, VALU, ITS_RESULTS, LANE_CHOICE, ITS_LANE_SELECT, SGPRS, 4, "a lane is chosen by an SGPR that the VALU wrote"),
     RULE(GCN, VALU, ITS_RESULTS, DIVISION_END, ITS_LANE_MASK, VCC, 4, "v_div_fmas reads VCC that the VALU wrote"),
+    AFTER(GCN, VALU_SGPR_WRITE, ZERO_FLAG_READ, VARIES, "the VALU reads vccz or execz after it wrote the mask", .measure = until_zero_flag_is_set, .missed_by_llvm = VALU),
+    RULE(FAMILIES(GFX900, GFX90A), VALU, ITS_RESULTS, VALU, ITS_NUMBERS, VCC, 1, "the VALU reads VCC as data just after it wrote it", .missed_by_llvm = VALU),
     RULE(GCN, VALU, ITS_RESULTS, DPP, ITS_SOURCES, VGPRS, 2, "DPP reads a VGPR that was just written"),
     AFTER(GCN, VALU_EXEC_WRITE, DPP, 5, "DPP follows a write of EXEC by the VALU"),
     AFTER(GCN, SETREG, SETREG | GETREG, VARIES, "a hardware register is used after s_setreg", .measure = after_setreg),
@@ -199,12 +220,12 @@ const DistanceRule distance_rules[] = {
     RULE(CDNA2_ON, MATRIX, ITS_RESULTS, PLAIN_VALU | VMEM | LDS, ITS_SOURCES, VGPRS, VARIES, "the result of an MFMA is read", .measure = until_mfma_result),
     RULE(CDNA2_ON, MATRIX, ITS_RESULTS, MATRIX, ITS_FACTORS, VGPRS, VARIES, "the result of an MFMA is a factor of another", .measure = until_mfma_result),
     RULE(CDNA2_ON, MATRIX, ITS_RESULTS, MATRIX, ITS_ADDEND, VGPRS, VARIES, "the result of an MFMA is the addend of another", .measure = until_mfma_accumulates),
-    RULE(CDNA2_ON, MATRIX, ITS_RESULTS, PLAIN_VALU, ITS_RESULTS, VGPRS, VARIES, "the result of an MFMA is overwritten", .measure = until_mfma_result_is_free),
-    RULE(CDNA2_ON, MATRIX, ITS_ADDEND, PLAIN_VALU, ITS_RESULTS, VGPRS, VARIES, "the addend of an MFMA is overwritten", .measure = until_mfma_addend_is_free),
+    RULE(CDNA2_ON, MATRIX, ITS_RESULTS, PLAIN_VALU | VMEM | LDS, ITS_RESULTS, VGPRS, VARIES, "the result of an MFMA is overwritten", .measure = until_mfma_result_is_free),
+    RULE(CDNA2_ON, MATRIX, ITS_ADDEND, PLAIN_VALU | VMEM | LDS, ITS_RESULTS, VGPRS, VARIES, "the addend of an MFMA is overwritten", .measure = until_mfma_addend_is_free),
     RULE(CDNA2_ON, ORDINARY_VALU | TRANSCENDENTAL, ITS_RESULTS, MATRIX, ITS_SOURCES, VGPRS, 2, "an MFMA reads a register that the VALU wrote"),
     AFTER(FEATURE_AGPRS, VALU_EXEC_WRITE, MATRIX, 4, "an MFMA follows a write of EXEC by the VALU"),
     AFTER(CDNA2_ON, DOUBLE_MATRIX, DOUBLE_FMA, 2, "v_fma_f64 follows an f64 MFMA"),
-    RULE(GFX90A, VALU, ITS_RESULTS, VMEM | LDS, ITS_SOURCES, VGPRS, VARIES, "memory reads a VGPR written just before an f64 MFMA", .measure = across_double_mfma),
+    RULE(GFX908 | GFX90A, VALU, ITS_RESULTS, VMEM | LDS, ITS_SOURCES, VGPRS, VARIES, "memory reads a VGPR written just before an f64 MFMA or a move of an AGPR", .measure = across_matrix_unit),
 
     RULE(GFX908, PLAIN_VALU, ITS_RESULTS, MATRIX | AGPR_WRITE, ITS_SOURCES, TRUE_VGPRS, 2, "the matrix unit reads a VGPR that the VALU wrote"),
     AFTER(GFX908, VALU_EXEC_WRITE, AGPR_WRITE, 4, "v_accvgpr_write follows a write of EXEC by the VALU"),
@@ -217,6 +238,8 @@ const DistanceRule distance_rules[] = {
     RULE(GFX908, AGPR_READ, ITS_RESULTS, VMEM | LDS, ITS_SOURCES, VGPRS, 2, "memory reads the result of v_accvgpr_read"),
 
     AFTER(GFX101 | GFX103, FLOAT_ATOMIC, DENORMAL_MODE, 3, "s_denorm_mode follows a floating-point atomic", .cancelled_by = VALU | ANY_WAIT),
+    AFTER(GFX103, VALU_EXEC_WRITE, LANE_PERMUTE, 1, "v_permlane is the first VALU instruction after v_cmpx", .clock = VALU_INSTRUCTIONS, .missed_by_llvm = VALU),
+    AFTER(GFX120, CONTROL, STATUS_GETREG, VARIES, "the wave's state is read just after s_setprio", .measure = after_change_of_priority, .missed_by_llvm = STATUS_GETREG),
     RULE(GFX110, TRANSCENDENTAL, ITS_RESULTS, VALU, ITS_SOURCES, VGPRS, VARIES, "the VALU reads a transcendental result with no va_vdst wait", .clock = VALU_INSTRUCTIONS, .cancelled_by = DRAINS_VALU, .measure = until_transcendental_is_forwarded),
     RULE(RDNA3, VALU, ITS_RESULTS, VALU, ITS_SOURCES, VGPRS, VARIES, "the VALU reads VGPRs written on both sides of a change of EXEC, with no va_vdst wait", .clock = VALU_INSTRUCTIONS, .cancelled_by = DRAINS_VALU, .measure = across_change_of_exec, .spans_exec_write = true, .is_wave64_only = true),
     RULE(FROM(GFX110), MATRIX, ITS_RESULTS, MATRIX, ITS_FACTORS, VGPRS, 1, "the result of a WMMA is a factor of the next", .clock = VALU_INSTRUCTIONS),

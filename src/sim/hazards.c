@@ -50,6 +50,7 @@ static void add_named_sources(RegisterRanges *ranges, const Step *step, Role rol
         bool is_mask = description->sources[i].type == HOLDS_MASK;
         bool is_scale = i >= 3 && !(description->flags & ACCUMULATES);
         bool is_wanted = role == ITS_LANE_MASK  ? is_mask
+                         : role == ITS_NUMBERS  ? !is_mask
                          : role == ITS_FACTORS  ? i != 2
                          : role == ITS_MATRICES ? i != 2 && !is_scale
                                                 : true;
@@ -168,7 +169,7 @@ static struct StepHazards *study_step(const Wave *wave, const Step *step)
     found->read_hash = hash_registers(&step->reads);
     found->write_hash = hash_registers(&step->writes);
     found->ticks[WAIT_STATES] = step->instruction.opcode == S_NOP ? (step->instruction.offset & 15u) + 1 : 1;
-    found->ticks[VALU_INSTRUCTIONS] = (step->classes & VALU) && wave_has(wave, FROM(GFX110));
+    found->ticks[VALU_INSTRUCTIONS] = (step->classes & VALU) && wave_has(wave, FROM(GFX103));
     found->ticks[SGPR_WRITES] = step->classes & (SALU | VALU) && writes && wave_has(wave, GFX125);
     find_distance_rules(wave, step, found);
     return found;

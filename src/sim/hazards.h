@@ -14,6 +14,7 @@ typedef enum {
     ITS_NAMED_RESULTS,
     ITS_LANE_SELECT,
     ITS_LANE_MASK,
+    ITS_NUMBERS,  /* the named sources but for that */
     ITS_DATA,     /* of a store */
     ITS_FACTORS,  /* a matrix instruction's A, B, indices and scales */
     ITS_MATRICES, /* those without the scales */

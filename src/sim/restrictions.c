@@ -42,7 +42,10 @@ static bool overloads_constant_bus(const Subject *subject)
     bool is_wide_shift = shape_is(step->meaning->name.shape, "lshlrev_B lshrrev_B ashrrev_I") &&
                          subject->instruction->definitions[0].size == 2;
     unsigned limit = machine_has(subject->machine, FROM(GFX101)) && !is_wide_shift ? 2 : 1;
-    return count_scalar_values(step) + has_literal(subject) > limit;
+    const Operand *sources = subject->instruction->sources;
+    bool repeats =
+        sources[0].kind == OPERAND_SGPR && sources[1].kind == OPERAND_SGPR && sources[0].reg == sources[1].reg;
+    return count_scalar_values(step) + has_literal(subject) + (is_wide_shift && repeats) > limit;
 }
 
 static bool has_misaligned(const RegisterRanges *ranges, bool aligns_vectors)
@@ -112,7 +115,15 @@ static bool selects_high_scalar_word(const Subject *subject)
 static bool widens_scratch_base_high(const Subject *subject)
 {
     return subject->step->classes & SALU && subject->step->classes & SCRATCH_BASE_HIGH_READ &&
-           subject->instruction->definitions[0].size == 2;
+           (subject->instruction->definitions[0].size == 2 ||
+            shape_is(subject->step->meaning->name.mnemonic, "s_bitcmp0_b64 s_bitcmp1_b64"));
+}
+
+static bool converts_fp8_plainly(const Subject *subject)
+{
+    const Instruction *instruction = subject->instruction;
+    return (instruction->opcode == V_CVT_F32_FP8 || instruction->opcode == V_CVT_F32_BF8) &&
+           instruction->encoding == ENCODING_PLAIN;
 }
 
 static bool has_format(const Subject *subject, Format format)
@@ -142,9 +153,11 @@ static bool branches_by_63_words(const Subject *subject)
     return subject->step->classes & DIRECT_BRANCH && subject->instruction->offset == 0x3f;
 }
 
+/* gfx10 fetches three lines of 64 bytes ahead at most. */
 static bool lacks_padding(const Subject *subject)
 {
-    return subject->machine->object->code.end - subject->step->offset < 256 + subject->step->size;
+    unsigned reach = machine_has(subject->machine, FROM(GFX110)) ? 256 : 192;
+    return subject->machine->object->code.end - subject->step->offset < reach + subject->step->size;
 }
 
 /* ---- Dual issue ---- */
@@ -194,15 +207,24 @@ static bool pair_may_lose_interlock(const Subject *subject)
            !(subject->previous && subject->previous->classes & WAIT_VA_VDST);
 }
 
-static bool wide_pair_reads_last_vgpr(const Subject *subject)
+static bool half_after_wide_one_reads(const Subject *subject, RegisterRange range)
 {
     const Step *second = subject->step->second;
-    RegisterRange last = {(uint16_t)(spare_register(subject->machine, 0) - 1), 1};
     for (unsigned i = 0; second && i < second->instruction.source_count; i++)
         if (subject->instruction->definitions[0].size == 2 &&
-            ranges_overlap(range_of(second->instruction.sources[i]), last))
+            ranges_overlap(range_of(second->instruction.sources[i]), range))
             return true;
     return false;
+}
+
+static bool wide_pair_reads_last_vgpr(const Subject *subject)
+{
+    return half_after_wide_one_reads(subject, (RegisterRange){(uint16_t)(spare_register(subject->machine, 0) - 1), 1});
+}
+
+static bool wide_pair_overwrites_source(const Subject *subject)
+{
+    return half_after_wide_one_reads(subject, range_of(subject->instruction->definitions[0]));
 }
 
 typedef struct {
@@ -217,17 +239,18 @@ static const Restriction rules[] = {
     {GFX90A, shifts_by_last_vgpr, "the amount of a 64-bit shift is in the last VGPR [hazard]"},
     {GFX110, overlaps_wide_multiply_add, "the result of a 64-bit multiply-add overlaps a source [hazard]"},
     {GFX942 | GFX950 | FROM(GFX110), selects_halves_in_dot_product, "a dot product uses op_sel [hazard]"},
+    {GFX942, converts_fp8_plainly, "a conversion from 8 bits has the short encoding, which is unreliable [hazard]"},
     {GFX908, has_constant_addend, "the addend of an MFMA is a constant [hazard]"},
     {GFX125, selects_high_scalar_word,
      "a packed operation selects the second SGPR of a pair, which it cannot read [operands]"},
     {GFX125, widens_scratch_base_high, "src_flat_scratch_base_hi feeds a 64-bit operation [hazard]"},
     {GFX101, offsets_flat_address, "a flat access has an offset, which this processor ignores [hazard]"},
-    {FAMILIES(GFX900, GFX90A), offsets_scalar_scratch_base_down,
+    {FAMILIES(GFX900, GFX950), offsets_scalar_scratch_base_down,
      "a scalar scratch address has a negative offset [hazard]"},
     {GFX101, offsets_vector_scratch_base_oddly,
      "a scratch address has a negative offset that is no multiple of 4 [hazard]"},
     {GFX101, branches_by_63_words, "a branch has the offset 0x3f [hazard]"},
-    {GFX110 | GFX115 | GFX125, lacks_padding, "fewer than 256 bytes follow, though they will be prefetched [hazard]"},
+    {FROM(GFX101), lacks_padding, "too few bytes follow, though they will be prefetched [hazard]"},
     {FEATURE_DUAL_ISSUE, pair_shares_source_bank, "both halves read a source from one bank of VGPRs [dual-issue]"},
     {FEATURE_DUAL_ISSUE, pair_shares_addend_bank, "both halves read an addend from one bank of VGPRs [dual-issue]"},
     {FEATURE_DUAL_ISSUE, pair_shares_destination, "both halves write one VGPR [dual-issue]"},
@@ -238,6 +261,7 @@ static const Restriction errata[] = {
     {GFX110 | GFX115, pair_may_lose_interlock,
      "the halves' sources have the same parity, so a wait for one may be lost"},
     {GFX125, wide_pair_reads_last_vgpr, "the half after a 64-bit one reads the wave's last VGPR"},
+    {GFX125, wide_pair_overwrites_source, "a 64-bit half overwrites a source of the other"},
 };
 
 void check_restrictions(const Wave *wave, const Step *step, const Step *previous)

@@ -34,6 +34,7 @@ static uint64_t bit_of_slot(uint64_t address)
 void note_vector_store(const Wave *wave, uint64_t address, unsigned size)
 {
     struct RecentStores *recent = wave->machine->recent_stores;
+    check_scalar_claims(wave, address, size);
     recent->stores[recent->count++ % REMEMBERED_STORES] = (Store){address, size, wave->step};
     recent->slots |= bit_of_slot(address);
 }

@@ -18,6 +18,14 @@ typedef struct {
     const Step *writer, *reader;
 } Claims;
 
+typedef struct {
+    uint64_t address;
+    Ticket ticket;
+    const Step *step;
+} ScalarLoad;
+
+enum { REMEMBERED_LOADS = 16 };
+
 struct Waits {
     uint32_t issued[COUNTER_COUNT], retired[COUNTER_COUNT], last_unordered[COUNTER_COUNT];
     const Step *youngest[COUNTER_COUNT]; /* other than operations on a cache, which nothing waits for */
@@ -25,6 +33,8 @@ struct Waits {
     uint32_t translations[COUNTER_SCALAR + 1][64]; /* the xcnt ticket that went with each recent one of the others */
     Ticket scratch_store;
     const Step *scratch_storer;
+    ScalarLoad scalar_loads[REMEMBERED_LOADS];
+    unsigned scalar_load_count;
     bool is_claimed[REGISTER_COUNT];
     Claims claims[REGISTER_COUNT];
 };
@@ -162,6 +172,27 @@ void refuse_early_use(const Wave *wave, const char *action, const char *object, 
               name_of_counter(wave, ticket.counter), needs_zero ? 0 : waits->issued[ticket.counter] - ticket.number);
 }
 
+/* Only a load's first byte counts, since the rest may be a widening. */
+void claim_scalar_memory(const Wave *wave, uint64_t address)
+{
+    struct Waits *waits = wave->waits;
+    if (waits)
+        waits->scalar_loads[waits->scalar_load_count++ % REMEMBERED_LOADS] =
+            (ScalarLoad){address, latest_ticket(wave, trailing_zeros(wave->step->counters)), wave->step};
+}
+
+void check_scalar_claims(const Wave *wave, uint64_t address, unsigned size)
+{
+    const struct Waits *waits = wave->waits;
+    for (unsigned age = 1; age <= MINIMUM(waits->scalar_load_count, REMEMBERED_LOADS); age++) {
+        const ScalarLoad *load = &waits->scalar_loads[(waits->scalar_load_count - age) % REMEMBERED_LOADS];
+        if (!is_pending(wave, load->ticket))
+            return;
+        if (load->address - address < size)
+            refuse_early_use(wave, "overwrites", "what a scalar load reads", load->ticket, load->step);
+    }
+}
+
 /* Such loads may overwrite each other. */
 static bool writes_in_order(const Wave *wave, const Step *earlier, const Step *later)
 {
@@ -288,6 +319,9 @@ void check_waits(Wave *wave, const Step *step)
     FOR_EACH_REGISTER (reg, &step->writes)
         if (waits->is_claimed[reg])
             check_claims(wave, step, reg, true);
+    if (translated && step->classes & SMEM && !step->counters &&
+        is_pending(wave, latest_ticket(wave, COUNTER_TRANSLATION)))
+        warn_of_erratum(wave, translated, "a scalar prefetch has no s_wait_xcnt 0 before it");
     if (step->classes & CONTROL)
         check_quiet(wave, step);
     if (step->counters)

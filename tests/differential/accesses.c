@@ -127,16 +127,23 @@ static Entry disguise(Generator *generator, Entry pointer)
         true};
 }
 
+static Type neighbour_type(Generator *generator)
+{
+    return has(generator, WITH_NARROW) ? ONE_OF(generator, TYPE_I8, TYPE_I16, TYPE_I32)
+                                       : ONE_OF(generator, TYPE_I32, TYPE_I32, TYPE_I64);
+}
+
 /* Accesses that could be merged or moved past each other, with others between them that may get in the way. */
 void make_neighbours(Generator *generator)
 {
     Entry pointers[2] = {pick_pointer(generator)};
     pointers[1] = disguise(generator, pointers[0]);
-    Type type = has(generator, WITH_NARROW) ? ONE_OF(generator, TYPE_I8, TYPE_I16, TYPE_I32)
-                                            : ONE_OF(generator, TYPE_I32, TYPE_I32, TYPE_I64);
-    unsigned first = below(generator, 4), store_percent = ONE_OF(generator, 20, 50, 80);
-    Text spelled = spell(generator, type);
+    Type usual_type = neighbour_type(generator);
+    unsigned first = below(generator, 4), store_percent = ONE_OF(generator, 20, 50, 80),
+             odd_percent = ONE_OF(generator, 0, 0, 50);
     for (unsigned count = 3 + below(generator, 6); count; count--) {
+        Type type = chance(generator, odd_percent) ? neighbour_type(generator) : usual_type;
+        Text spelled = spell(generator, type);
         Entry base = pointers[chance(generator, 30)];
         unsigned index = first + below(generator, 4), offset = index * type_bits(type) / 8 | 16;
         Text space = spell(generator, base.type),

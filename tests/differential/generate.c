@@ -90,24 +90,36 @@ static void make_nested(Generator *generator)
     generator->depth--;
 }
 
-static void make_arm(Generator *generator, unsigned label, Join *join)
+/* The arm stores the `own` value, if there is one. */
+static void make_arm(Generator *generator, unsigned label, Join *join, Entry own)
 {
     uint32_t scope = generator->pool.count;
     start_block(generator, label);
+    if (own.name)
+        store_result(generator, own);
     make_nested(generator);
     jump_to(generator, join, NULL, scope);
 }
 
+/* One that only an arm will use, so that the compiler is tempted to move it there. */
+static Entry make_private_value(Generator *generator)
+{
+    bool crosses_lanes = generator->may_cross_lanes && has(generator, WITH_LANES) && chance(generator, 50);
+    (crosses_lanes ? make_lane_operation : make_arithmetic)(generator);
+    return generator->pool.items[--generator->pool.count];
+}
+
 static void make_if(Generator *generator)
 {
+    Entry own = chance(generator, 20) ? make_private_value(generator) : (Entry){0};
     Text condition = pick_variable(generator, TYPE_I1);
     Join *join = create_join(generator, false, NULL);
     unsigned first = generator->next_name++,
              second = chance(generator, 50) ? generator->next_name++ : add_edge(generator, join, NULL);
     branch_either_way(generator, condition, first, second);
-    make_arm(generator, first, join);
+    make_arm(generator, first, join, own);
     if (second != join->label)
-        make_arm(generator, second, join);
+        make_arm(generator, second, join, (Entry){0});
     enter_join(generator, join);
 }
 
@@ -124,7 +136,7 @@ static void make_switch(Generator *generator)
                        first_arm + (i < arm_count ? i : below(generator, arm_count)));
     add_line(generator, "  switch i32 %s, label %%b%u [%s ]", number, first_arm, cases);
     for (unsigned i = 0; i < arm_count; i++)
-        make_arm(generator, first_arm + i, join);
+        make_arm(generator, first_arm + i, join, (Entry){0});
     enter_join(generator, join);
 }
 

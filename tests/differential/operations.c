@@ -3,7 +3,7 @@
  * Arithmetic comes from templates. A template's lines are parted by |, and each begins with the letter of its type.
  *
  *   Types       $T the chosen one   $B i1   $W twice as wide   $I integers as wide   $N i32   (all with T's lanes)
- *               $P the pair {T, B}
+ *               $P the pair {T, B}   $H half
  *   Values      $x $y $z of T, of which the last two may be constants   $c of B   $n of N   $1 ... an earlier line's
  *   Constants   $k any   $d a divisor   $s a shift   $r the width less that   $m low ones   $h the sign bit   $w the
  *               width of T, as a W   $e that less one, as a T   $(5) that number, as a T
@@ -65,6 +65,10 @@ static const Template templates[] = {
     {1, FOR_INTEGERS, 0, "Tshl $T $(1), $S|Tadd $T $1, $(-1)|Tand $T $x, $2"},
     {1, FOR_INTEGERS, 0, "Tashr $T $x, $e|Txor $T $x, $1|Tsub $T $2, $1"},
     {2, FOR_INTEGERS, 0, "Tand $T $x, $k|Bicmp $(eq/ne) $T $1, $(0)"},
+    {2, FOR_INTEGERS, 0, "Tshl $T $x, $s|T$(or/xor) $T $1, $k|T$(add/sub) $T $2, $k"},
+    {2, FOR_INTEGERS, 0, "Tand $T $x, $m|T$(lshr/ashr) $T $y, $s|Bicmp $p $T $1, $2"},
+    {2, FOR_WORDS, 0, "Tand $T $x, $(255/65535/65535)|T$(lshr/ashr) $T $y, $(16/16/24)|Bicmp $p $T $1, $2"},
+    {2, FOR_WORDS, 0, "Tshl $T $x, $(16)|Tashr $T $1, $(16)|T$(lshr/ashr) $T $y, $(16/16/24)|Bicmp $p $T $2, $3"},
     {2, FOR_HALVES, 0,
      "W$(zext/sext) $T $x to $W|W$(zext/sext) $T $y to $W|Wmul $W $1, $2|Wlshr $W $3, $w|Ttrunc $W $4 to $T"},
     {8, FOR_INTEGERS, WITH_DIVISION, "T$(udiv/sdiv/urem/srem/udiv exact/sdiv exact) $T $x, $d"},
@@ -98,6 +102,9 @@ static const Template templates[] = {
     {2, FOR_FLOATS, 0, "Bcall $B @llvm.is.fpclass($T $x, i32 $(3/96/144/264/504/516/519/60/960/64/1020))"},
     {2, FOR_FLOATS, 0, "Bfcmp ord $T $x, $(0)|Tselect $B $1, $T $x, $T $k|Ibitcast $T $2 to $I"},
     {1, FOR_FLOATS, 0, "Ibitcast $T $x to $I|I$(xor/or) $I $1, $h|Tbitcast $I $2 to $T"},
+    {3, FOR_SINGLES, WITH_NARROW,
+     "Hfptrunc $T $x to $H|Hfneg $H $1|Tfpext $H $2 to $T|T$(fadd/fsub/fmul) $f $T $y, $3|Tfneg $T $3|"
+     "Tcall $f $T @llvm.fma($T $5, $T $z, $T $4)"},
     {3, FOR_SINGLES, 0, "Tcall $f float @llvm.amdgcn.fmul.legacy(float $x, float $y)"},
     {3, FOR_LEGACY_FMA, 0, "Tcall $f float @llvm.amdgcn.fma.legacy(float $x, float $y, float $z)"},
     {2, FOR_SINGLES, 0, "Tcall $f float @llvm.amdgcn.fmed3(float $x, float $y, float $z)"},
@@ -116,6 +123,8 @@ typedef struct {
 
 static Type lettered_type(Type type, char letter)
 {
+    if (letter == 'H')
+        return vector_type(TYPE_F16, vector_lanes(type));
     unsigned bits = letter == 'B' ? 1 : letter == 'N' ? 32 : element_bits(type) * (letter == 'W' ? 2 : 1);
     return letter == 'T' || letter == 'P' ? type : vector_type(integer_type(bits), vector_lanes(type));
 }

@@ -5,10 +5,11 @@ and v1 four times that. s4 to s7 and v4 to v47 are 0, and M0 is -1. There are 1 
 """
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from .tools import HSA, SIMULATOR, Result, attempt, run
+from .tools import GCNC, HSA, SIMULATOR, Result, attempt, run
 
 UNIFIED_AGPRS = ("gfx90a", "gfx942", "gfx950")
 
@@ -85,18 +86,28 @@ def source(snippets: list[Snippet]) -> str:
     return "\n".join([*text, ".text", ".fill 96, 4, 0", ".amdgpu_metadata", metadata, ".end_amdgpu_metadata", ""])
 
 
-def build(work: Path, snippets: list[Snippet]) -> Path:
-    """One code object for snippets of one target."""
-    processor, *options = snippets[0].target.split("/")
+def features_of(target: str) -> list[str]:
+    processor, *options = target.split("/")
     features = ["+wavefrontsize64"] if "64" in options else []
     if generation(processor) == 9 or processor == "gfx1010":
         features.append("+xnack" if "xnack" in options else "-xnack")
+    return features
+
+
+def assemble(work: Path, target: str, text: str) -> Path:
+    processor, *options = target.split("/")
+    features = features_of(target)
     if generation(processor) >= 11:
         features.append("+real-true16" if "true16" in options else "-real-true16")
     flags = [f"-triple={HSA}", f"-mcpu={processor}", f"-mattr={','.join(features)}", "-filetype=obj"]
-    run("llvm-mc-22", *flags, "-o", work / "snippets.o", input=source(snippets))
+    run("llvm-mc-22", *flags, "-o", work / "snippets.o", input=text)
     run("ld.lld-22", "-shared", work / "snippets.o", "-o", work / "snippets.hsaco")
     return work / "snippets.hsaco"
+
+
+def build(work: Path, snippets: list[Snippet]) -> Path:
+    """One code object for snippets of one target."""
+    return assemble(work, snippets[0].target, source(snippets))
 
 
 @dataclass
@@ -120,3 +131,24 @@ def simulate(work: Path, snippets: list[Snippet], *flags: object, block: int = 6
                 words = list(memoryview((work / "out").read_bytes()).cast("I"))
                 outcomes[snippet] = Outcome(result, words, json.loads((work / "stats").read_text())["cycles"])
     return [outcomes[snippet] for snippet in snippets]
+
+
+def compile_and_simulate(work: Path, snippet: Snippet) -> Result:
+    """Runs the lines as inline assembly, with the waits and no-ops that gcnc gives them. They get no scratch."""
+    processor = snippet.target.split("/")[0]
+    start = prologue(processor)
+    lines = start[start.index("s_mov_b64 s[8:9], s[2:3]") :] + lines_of(re.sub(r"(s_c?branch\w*) 0", r"\1 next; next:", snippet.text))
+    clobbers = ["vcc", "m0", "scc", "s[4:11]", "v[1:47]", *(["a[0:11]"] if processor == "gfx908" else [])]
+    text, constraints = "\\0A".join(lines), ",".join(f"~{{{name}}}" for name in clobbers)
+    module = f"""
+        define amdgpu_kernel void @k(ptr addrspace(1) %data) {{
+          %id = call i32 @llvm.amdgcn.workitem.id.x()
+          call void asm sideeffect "{text}", "{{s[0:1]}},{{s[2:3]}},{{v0}},{constraints}"(ptr addrspace(1) %data, ptr addrspace(1) %data, i32 %id)
+          ret void
+        }}"""
+    flags = [f"-mtriple={HSA}", f"-mcpu={processor}", f"-mattr={','.join(features_of(snippet.target))}"]
+    result = attempt(GCNC, *flags, "-filetype=hsaco", "-o", work / "mended", input=module)
+    if result.returncode:
+        return result
+    (work / "in").write_bytes(bytes(4096))
+    return attempt(SIMULATOR, work / "mended", "k", "--groups", 1, "--block", 64, "--lds", 1024, f"buf:{work / 'in'}")

@@ -1,21 +1,24 @@
 """Each of the simulator's rules is silent on code that just keeps it, and fires on code that just breaks it.
 
-A row is its targets, a part of the message, and code. In the code, `<GOOD|BAD>` gives the two versions of a part, and
+A row is its targets, a part of the message, code, and perhaps settings of the descriptor. In the code, `<GOOD|BAD>` gives the two versions of a part, and
 `<s_nop N>` alone has one wait state fewer in the bad one.
 """
 
 import re
 
-from runner.assembly import Snippet, simulate
-from runner.tools import require
+from runner.assembly import Snippet, assemble, compile_and_simulate, simulate, source
+from runner.tools import SIMULATOR, attempt, require
 
 LOAD = "global_load_dword v4, v1, s[2:3]"
+STORE = "global_store_dword v1, v4, s[2:3]"
 USE = "v_mov_b32 v20, v4"
 BUFFER_LOAD = "buffer_load_dword v4, v1, s[8:11], 0 offen"
 SCALAR_LOAD = "s_load_dword s4, s[2:3], 0"
 MFMA = "v_mfma_f32_16x16x16f16 v[8:11], v[4:5], v[6:7], v[12:15]"
 SINGLE_MFMA = "v_mfma_f32_16x16x4f32 v[8:11], v4, v6, v[12:15]"
 DOUBLE_MFMA = "v_mfma_f64_4x4x4f64 v[8:9], v[4:5], v[6:7], v[12:13]"
+WIDE_MFMA = "v_mfma_f64_16x16x4f64 v[8:15], v[4:5], v[6:7], v[24:31]"
+SHORT_MFMA = "v_mfma_f32_4x4x4f16 v[8:11], v[4:5], v[6:7], v[8:11]"
 OLD_MFMA = "v_mfma_f32_16x16x16f16 a[0:3], v[4:5], v[6:7], a[4:7]"
 WMMA = "v_wmma_f32_16x16x32_f16 v[24:31], v[8:15], v[16:23], v[24:31]"
 NEXT_WMMA = "v_wmma_f32_16x16x32_f16 v[32:39], v[24:31], v[16:23], v[32:39]"
@@ -42,6 +45,13 @@ WAITS = [
     ("gfx942 gfx1100", "lgkmcnt(0)", f"flat_load_dword v4, v[2:3]; s_waitcnt vmcnt(0) <lgkmcnt(0)|>; {USE}"),
     ("gfx942", "vmcnt(0)", f"{LOAD}; flat_load_dword v5, v[2:3]; s_waitcnt vmcnt(<0|1>); {USE}"),
     ("gfx600", "expcnt(0)", "buffer_store_dword v4, v1, s[8:11], 0 offen; <s_waitcnt expcnt(0)|>; v_mov_b32 v4, 1"),
+    ("gfx942 gfx1100/64", "what a scalar load reads", f"{SCALAR_LOAD}; <s_waitcnt lgkmcnt(0)|>; {STORE}"),
+    ("gfx1201/64", "what a scalar load reads", f"{SCALAR_LOAD}; <s_wait_kmcnt 0|>; {STORE}"),
+    ("gfx700 gfx1010 gfx1151", "lgkmcnt(0)", f"{SCALAR_LOAD}; <s_waitcnt lgkmcnt(0)|>; s_mov_b32 s6, s4"),
+    ("gfx803", "vmcnt(0)", f"flat_load_dword v4, v[2:3]; <s_waitcnt vmcnt(0)|>; {USE}"),
+    ("gfx1100", "lgkmcnt(0)", "s_sendmsg_rtn_b64 s[4:5], sendmsg(MSG_RTN_GET_REALTIME); <s_waitcnt 0|>; s_mov_b32 s6, s4"),
+    ("gfx1201", "loadcnt(1)", f"{LOAD}; global_inv; s_wait_loadcnt <1|2>; {USE}"),
+    ("gfx1201", "loadcnt(0)", f"{LOAD}; global_wb; s_wait_loadcnt <0|1>; {USE}"),
     ("gfx900", "barrier too early", f"{LOAD}; <s_waitcnt vmcnt(0)|>; buffer_wbinvl1_vol; s_barrier"),
     (
         "gfx942",
@@ -81,6 +91,9 @@ WAIT_STATES = [
     ("gfx942", "wide store", "global_store_dwordx4 v[2:3], v[4:7], off; <s_nop 1>; v_mov_b32 v6, 1"),
     ("gfx803", "message reads M0", "s_mov_b32 m0, 0; <s_nop 0>; s_sendmsg sendmsg(MSG_INTERRUPT)"),
     ("gfx900", "M0 is used", "s_mov_b32 m0, 1; <s_nop 0>; s_movrels_b32 s4, s5"),
+    ("gfx900", "M0 is used", "s_mov_b32 m0, 0; <s_nop 0>; ds_read_addtid_b32 v4"),
+    ("gfx942", "M0 is used", "s_mov_b32 m0, 0; <s_nop 0>; global_load_lds_dword v1, s[2:3]"),
+    ("gfx950", "a part was", f"v_cvt_scalef32_pk_fp4_f32 v4, v5, v6, v7; <s_nop 0>; {USE}"),
     ("gfx90a gfx942", "dot product", f"v_dot2_f32_f16 v4, v5, v6, v7; <s_nop 2>; {USE}"),
     ("gfx942", "dot product", "v_dot4_u32_u8 v4, v5, v6, v4; v_dot4_u32_u8 v4, <v5|v4>, v6, v4"),
     ("gfx942", "transcendental", f"v_rcp_f32 v4, v5; <s_nop 0>; {USE}"),
@@ -93,6 +106,7 @@ WAIT_STATES = [
     ("gfx950", "follows v_cmpx", "v_cmpx_le_u32 vcc, 0, v0; <s_nop 3>; v_permlane16_swap_b32 v5, v4"),
     ("gfx900/xnack gfx1010/xnack", "replayed", f"{SCALAR_LOAD}; <s_nop 0>; s_load_dword s2, s[0:1], 0"),
     ("gfx942/xnack", "replayed", f"s_load_dwordx2 s[0:1], s[0:1], 0; <s_nop 0>; {SCALAR_LOAD}"),
+    ("gfx942/xnack", "not aligned to its size", "s_load_dwordx4 s[8:11], s[8:9], <16|8>"),
     ("gfx942/xnack", "replayed", f"{LOAD}; <s_nop 0>; global_load_dword v1, v5, s[2:3]"),
     ("gfx942/xnack", "a store is in a run", f"{LOAD}; <s_nop 0>; global_store_dword v1, v5, s[2:3]"),
     (
@@ -112,6 +126,7 @@ MATRIX_HAZARDS = [
             (target, "MFMA is read", f"{MFMA}; <s_nop {states - 1}>; v_mov_b32 v20, v9"),
             (target, "MFMA is read", f"{MFMA}; <s_nop {states - 1}>; global_store_dword v1, v9, s[2:3]"),
             (target, "MFMA is overwritten", f"{MFMA}; <s_nop {states - 1}>; v_mov_b32 v9, 0"),
+            (target, "MFMA is overwritten", f"{MFMA}; <s_nop {states - 1}>; ds_read_b32 v9, v1"),
             (target, "factor", f"{MFMA}; <s_nop {states - 1}>; v_mfma_f32_16x16x16f16 v[16:19], v[8:9], v[6:7], 0"),
         )
     ),
@@ -126,6 +141,14 @@ MATRIX_HAZARDS = [
     ("gfx942", "addend of another", f"{MFMA}; v_mfma_f32_16x16x16f16 v[16:19], v[4:5], v[6:7], <v[8:11]|v[10:13]>"),
     ("gfx90a", "addend of an MFMA", f"{MFMA}; <s_nop 6>; v_mov_b32 v13, 0"),
     ("gfx942", "addend of an MFMA", f"{MFMA}; <s_nop 2>; v_mov_b32 v13, 0"),
+    ("gfx942", "addend of an MFMA", f"{MFMA}; <s_nop 2>; ds_read_b32 v13, v1"),
+    ("gfx942", "addend of another", f"{SINGLE_MFMA}; <s_nop 7>; v_mfma_f32_16x16x4f32 v[16:19], v4, v6, v[10:13]"),
+    ("gfx942", "addend of another", f"{SHORT_MFMA}; <s_nop 1>; {SHORT_MFMA}"),
+    ("gfx90a gfx942", "MFMA is read", f"{WIDE_MFMA}; s_nop 7; <s_nop 2>; v_mov_b32 v20, v9"),
+    ("gfx950", "MFMA is read", f"{WIDE_MFMA}; s_nop 7; s_nop 7; <s_nop 2>; v_mov_b32 v20, v9"),
+    ("gfx942", "MFMA is read", f"{WIDE_MFMA}; s_nop 7; s_nop 7; <s_nop 1>; ds_write_b32 v1, v9"),
+    ("gfx942", "MFMA is overwritten", f"{WIDE_MFMA}; s_nop 7; <s_nop 2>; v_mov_b32 v9, 0"),
+    ("gfx908", "just before", "v_mov_b32 v20, 0; v_accvgpr_write_b32 a0, v4; <s_nop 0>; ds_write_b32 v1, v20"),
     ("gfx942 gfx950", "MFMA is read", f"{SINGLE_MFMA}; <s_nop 9>; v_mov_b32 v20, v9"),
     ("gfx90a gfx942", "MFMA is read", f"{DOUBLE_MFMA}; <s_nop 5>; v_mov_b32 v20, v9"),
     ("gfx942", "MFMA is read", f"{DOUBLE_MFMA}; <s_nop 8>; ds_write_b32 v1, v9"),
@@ -153,6 +176,17 @@ MATRIX_HAZARDS = [
     ("gfx1250", "factor of another", f"{WMMA}; {THREE_NOPS}; v_nop; <v_nop|s_nop 0>; {NEXT_WMMA}"),
     ("gfx1250", "reads the result", f"{WMMA}; {THREE_NOPS}; <v_nop|>; v_mov_b32 v4, v25"),
     ("gfx1250", "WMMA is overwritten", f"{WMMA}; {THREE_NOPS}; <v_nop|>; v_mov_b32 v25, 0"),
+    (
+        "gfx1250",
+        "reads the result",
+        f"v_wmma_i32_16x16x64_iu8 v[24:31], v[8:15], v[16:23], v[24:31]; {THREE_NOPS}; {THREE_NOPS}; v_nop; <v_nop|>;"
+        "v_mov_b32 v4, v25",
+    ),
+    (
+        "gfx1250",
+        "reads the result",
+        "v_swmmac_f32_16x16x64_f16 v[32:39], v[8:15], v[16:31], v4; v_nop; <v_nop|>; v_mov_b32 v5, v33",
+    ),
     ("gfx1250", "factor of a WMMA", f"{WMMA}; {THREE_NOPS}; <v_nop|>; v_mov_b32 v9, 0"),
 ]
 
@@ -202,6 +236,16 @@ SINGLE_INSTRUCTIONS = [
     ("gfx942", "not aligned", ".long <0x7e087106|0x7e087107>"),  # v_mov_b64 v[4:5], v[6:7] or v[7:8]
     ("gfx1100", "one bank", ".long 0xca100104, <0x08080107|0x08080108>"),  # v_dual_mov_b32 of v4, and of v7 or v8
     ("gfx1100", "overlaps a source", "v_mad_u64_u32 v[4:5], null, <v6|v5>, v7, v[8:9]"),
+    ("gfx1100", "constant bus", ".long 0xd73c0004, <0x20804|0x0804>"),  # v_lshlrev_b64 by s4, of v[4:5] or s[4:5]
+    ("gfx1100", "addend from one bank", ".long 0xc8841108, <0x0404170b|0x0404150b>, 0"),  # v_dual_fmamk_f32 twice
+    ("gfx1250", "write one VGPR", ".long 0xcf208108, 0x109, <0x05000004|0x04000004>"),  # v_dual_mov_b32 to v4 and v5 or v4
+    ("gfx90a", "last VGPR", "v_lshlrev_b64 v[4:5], <v94|v95>, v[4:5]", "accum_offset 96"),
+    ("gfx942", "unreliable", "v_cvt_f32_fp8<_sdwa|_e32> v4, v5"),
+    ("gfx1100", "dot product uses", "v_dot2_f32_f16 v4, v5, v6, v7 <|op_sel:[1,0,0]>"),
+    ("gfx908", "is a constant", ".long 0xd3c20000, <0x04020904|0x02020904>"),  # v_mfma_f32_4x4x1f32 plus a[0:3] or 0
+    ("gfx942", "negative offset", "s_mov_b32 s4, 8; scratch_load_dword v4, off, s4 offset:<4|-4>"),
+    ("gfx1100/64", "waves of 32", "<|.long 0xca100104, 0x08080107>"),
+    ("gfx1250", "64-bit operation", "s_bitcmp0_b<32|64> s<4|[4:5]>, src_flat_scratch_base_hi"),
     ("gfx1010", "flat access has an offset", "flat_load_dword v4, v[2:3] <|offset:4>"),
     ("gfx1010", "0x3f", "s_branch <0x40|0x3f>; .fill 64, 4, 0xbf800000"),
     ("gfx1010", "not aligned for 8", "ds_read_b64 v[4:5], v6 offset:<8|4>"),
@@ -233,7 +277,6 @@ BOUNDS = [
     ("gfx1100", "has not ended", "s_branch <0|-1>"),
 ]
 
-STORE = "global_store_dword v1, v4, s[2:3]"
 UNINITIALISED = [
     ("gfx942 gfx1100", "address", "v_<and|or>_b32 v5, 0, s20; global_load_dword v4, v5, s[2:3]"),
     ("gfx1100", "the branch", "s_cmp_lt_i32 <s4|s20>, 0; s_cbranch_scc1 1; s_nop 0"),
@@ -269,8 +312,18 @@ ERRATA = [
     ("gfx1100", "same parity", "v_dual_mul_f32 v4, v8, v9 :: v_dual_add_f32 v5, <v11|v10>, v12"),
     ("gfx1250", "last VGPR", "v_dual_add_f64 v[4:5], v[8:9], v[10:11] :: v_dual_mov_b32 v7, <v46|v47>"),
     ("gfx1250", "transcendental", "v_rcp_f32 v4, v5; <v_nop|>; v_dual_mov_b32 v5, 0 :: v_dual_mov_b32 v6, 0"),
+    ("gfx1250", "overwrites a source", "v_dual_add_f64 v[4:5], v[10:11], v[8:9] :: v_dual_mov_b32 v7, <v12|v4>"),
+    ("gfx1250", "scalar prefetch", f"{SCALAR_LOAD}; <s_wait_xcnt 0|>; s_prefetch_data s[2:3], 0, null, 0"),
+    ("gfx900 gfx942", "vccz or execz", "v_cmp_eq_u32 vcc, 0, v0; <s_nop 4>; v_mov_b32 v4, src_vccz"),
+    ("gfx900 gfx90a", "VCC as data", "v_cmp_eq_u32 vcc, 0, v0; <s_nop 0>; v_mov_b32 v4, vcc_lo"),
+    ("gfx1030", "after v_cmpx", f"v_cmpx_le_u32 0, v0; <{USE}|>; v_permlane16_b32 v5, v4, 0, 0"),
+    ("gfx1201", "after s_setprio", "s_setprio 1; <s_nop 0>; s_getreg_b32 s4, hwreg(4)"),
     ("gfx1250", "two v_nop", f"{USE}; v_nop; <v_nop|>; s_setreg_b32 hwreg(1, 0, 2), s4"),
 ]
+
+
+# Rows that no wait or no-op cures, or whose instructions leave the waiting to their user, as they do under llc.
+NOT_MENDED = "asynccnt|bit 25|DEALLOC|to its size|s_set_vgpr_msb|same parity|v_dual_add_f64"
 
 
 def versions(code):
@@ -283,11 +336,11 @@ def versions(code):
 
 
 def check(work, rows, status=1, block=64):
-    cases = [(target, message, code) for targets, message, code in rows for target in targets.split()]
-    snippets = [Snippet(target, text) for target, _, code in cases for text in versions(code)]
+    cases = [(target, *rest) for targets, *rest in rows for target in targets.split()]
+    snippets = [Snippet(target, text, *settings) for target, _, code, *settings in cases for text in versions(code)]
     results = [outcome.result for outcome in simulate(work, snippets, "--limit", 10000, block=block)]
     problems = []
-    for (target, message, code), kept, broken in zip(cases, results[::2], results[1::2], strict=True):
+    for (target, message, code, *_), kept, broken in zip(cases, results[::2], results[1::2], strict=True):
         if kept.returncode or kept.stderr:
             problems.append(f"{target}: {code}: a false alarm: {kept.stderr}")
         if broken.returncode != status or message not in broken.stderr:
@@ -329,6 +382,39 @@ def test_races(work):
 
 def test_errata_are_warnings(work):
     check(work, ERRATA, status=0)
+
+
+def test_rules_about_the_whole_kernel(work):
+    rows = [
+        ("gfx1010 gfx1201", "", ".fill 96, 4, 0", "", "too few bytes"),
+        ("gfx1100", "", "user_sgpr_count 15", "user_sgpr_count 14", "needs 16"),
+        ("gfx1250", "", "global_prefetch_b8 v0, s[0:1]", "", "does not start with"),
+        (
+            "gfx1010",
+            "scratch_load_ubyte v4, v5, off offset:-4",
+            "offset:-4",
+            "offset:-3",
+            "no multiple of 4",
+        ),
+    ]
+    for targets, code, good, bad, message in rows:
+        for target in targets.split():
+            snippets = [Snippet(target, code)]
+            for replacement in (good, bad):
+                built = assemble(work, target, source(snippets).replace(good, replacement))
+                result = attempt(SIMULATOR, built, "k0", "--groups", 1, "--block", 64, f"buf:{built}")
+                require((message in result.stderr) == (replacement == bad), f"{target}: {replacement}: {result.stderr}")
+
+
+def test_compiler_mends_inline_assembly(work):
+    """Each broken version goes through gcnc, after which the simulator must find nothing."""
+    problems = []
+    for targets, message, code in WAITS + WAIT_STATES + MATRIX_HAZARDS + LATER_HAZARDS + ERRATA:
+        for target in targets.split() if not re.search(NOT_MENDED, f"{message} {code}") else []:
+            result = compile_and_simulate(work, Snippet(target, versions(code)[1]))
+            if result.returncode or result.stderr:
+                problems.append(f"{target}: {code}: {result.stderr}")
+    require(not problems, "\n".join(problems))
 
 
 def test_report_names_both_instructions(work):
