@@ -33,11 +33,25 @@ void copy_instructions(Arena *arena, InstructionList *copy, const InstructionLis
     copy->count = list->count;
 }
 
+/* A block with thousands of ways in can have a fact from each. */
+enum { MOST_SEARCHED_FACTS = 64 };
+
 typedef struct {
     History entry;
-    InstructionList output;
+    IntegerMap places; /* of the first `indexed` facts, from 1 */
+    uint32_t indexed;
     bool is_current;
+    InstructionList output;
 } BlockState;
+
+static Fact *look_up_fact(Arena *arena, BlockState *state, uint32_t count, uintptr_t what)
+{
+    Fact *facts = state->entry.facts.items;
+    for (; state->indexed < count; state->indexed++)
+        *integer_map_slot(arena, &state->places, facts[state->indexed].what) = state->indexed + 1;
+    uint32_t place = integer_map_get(&state->places, what);
+    return place ? &facts[place - 1] : NULL;
+}
 
 /* Paths that part and meet again keep their facts in the same order, so the search starts after the last match. */
 static Fact *find_fact(History *history, uint32_t count, uintptr_t what, uint32_t *cursor)
@@ -51,8 +65,9 @@ static Fact *find_fact(History *history, uint32_t count, uintptr_t what, uint32_
 }
 
 /* Returns whether that added anything. */
-static bool join(Arena *arena, History *history, const History *other)
+static bool join(Arena *arena, BlockState *state, const History *other)
 {
+    History *history = &state->entry;
     uint64_t new_flags = 0;
     for (unsigned i = 0; i < FLAG_WORDS; i++) {
         new_flags |= other->flags[i] & ~history->flags[i];
@@ -61,7 +76,8 @@ static bool join(Arena *arena, History *history, const History *other)
     bool has_grown = new_flags;
     uint32_t count = history->facts.count, cursor = count;
     FOR_EACH (fact, &other->facts) {
-        Fact *known = find_fact(history, count, fact->what, &cursor);
+        Fact *known = count > MOST_SEARCHED_FACTS ? look_up_fact(arena, state, count, fact->what)
+                                                  : find_fact(history, count, fact->what, &cursor);
         has_grown |= !known || fact->age < known->age;
         if (known)
             known->age = MINIMUM(known->age, fact->age);
@@ -97,7 +113,7 @@ void rewrite_blocks(MirFunction *mir, BlockRewriter *rewrite, void *pass)
             rewrite(pass, id, &history, &state->output);
             for (unsigned i = 0; i < 2 && block->successors[i]; i++) {
                 BlockId successor = block->successors[i];
-                if (!join(mir->scratch, &states[successor].entry, &history))
+                if (!join(mir->scratch, &states[successor], &history))
                     continue;
                 states[successor].is_current = false;
                 next_first = successor <= id ? MINIMUM(next_first, successor) : next_first;

@@ -42,45 +42,33 @@ static void note_operation(Function *function, unsigned operation)
         function->has_no_dead_cycles = false;
 }
 
-static Value *find_floating(const Function *function, Operation operation, Type type, uint64_t bits, uint32_t immediate)
+static Value add_floating(Function *function, Operation operation, Type type, uint64_t bits, uint32_t immediate)
 {
-    for (uint64_t i = hash_mix((uint64_t)(type + operation) << 32 | immediate, bits ^ bits >> 29);; i++) {
-        Value *slot = &function->floating.values[i & (function->floating.capacity - 1)];
-        const Node *node = node_at(function, *slot);
-        if (!*slot ||
-            (node->bits == bits && node->type == type && node->operation == operation && node->immediate == immediate))
-            return slot;
-    }
-}
-
-static void grow_floating(Function *function)
-{
-    const Value *old = function->floating.values;
-    uint32_t old_capacity = function->floating.capacity;
-    function->floating.capacity = MAXIMUM(4 * old_capacity, 128);
-    function->floating.values = NEW_ZEROS(function->arena, Value, function->floating.capacity);
-    for (uint32_t i = 0; i < old_capacity; i++) {
-        const Node *node = node_at(function, old[i]);
-        if (old[i] && (properties_of(node) & FLOATS))
-            *find_floating(function, node->operation, node->type, node->bits, node->immediate) = old[i];
-    }
+    Node *node = VECTOR_ADD(function->arena, &function->nodes);
+    *node = (Node){.operation = operation, .type = type, .immediate = immediate};
+    node->bits = bits;
+    node->is_divergent = operation == IR_INPUT && immediate >= INPUT_ITEM_ID_X && immediate <= INPUT_ITEM_ID_Z;
+    note_operation(function, operation);
+    return function->nodes.count - 1;
 }
 
 static Value intern_floating(Function *function, Operation operation, Type type, uint64_t bits, uint32_t immediate)
 {
-    if (2 * function->floating.count >= function->floating.capacity)
-        grow_floating(function);
-    Value *slot = find_floating(function, operation, type, bits, immediate);
-    if (!*slot) {
-        *slot = function->nodes.count;
-        function->floating.count++;
-        Node *node = VECTOR_ADD(function->arena, &function->nodes);
-        *node = (Node){.operation = operation, .type = type, .immediate = immediate};
-        node->bits = bits;
-        node->is_divergent = operation == IR_INPUT && immediate >= INPUT_ITEM_ID_X && immediate <= INPUT_ITEM_ID_Z;
-        note_operation(function, operation);
+    enum { FIRST_CAPACITY = 128 };
+    make_room_in_index(function->arena, &function->floating, FIRST_CAPACITY);
+    uint32_t hash = (uint32_t)hash_mix((uint64_t)(type + operation) << 32 | immediate, bits ^ bits >> 29);
+    for (uint32_t probe = hash;; probe++) {
+        HashedNumber *slot = hash_slot(&function->floating, probe);
+        if (!slot->number) {
+            function->floating.count++;
+            *slot = (HashedNumber){hash, add_floating(function, operation, type, bits, immediate)};
+            return slot->number;
+        }
+        const Node *node = node_at(function, slot->number);
+        if (slot->hash == hash && node->bits == bits && node->type == type && node->operation == operation &&
+            node->immediate == immediate)
+            return slot->number;
     }
-    return *slot;
 }
 
 Value constant(Function *function, Type type, uint64_t bits)

@@ -92,10 +92,7 @@ typedef struct {
     VECTOR(Block) blocks;
     VECTOR(CallSite) call_sites;
     VECTOR(SourceLine) source_lines;
-    struct {
-        Value *values;
-        uint32_t count, capacity;
-    } floating; /* a hash set */
+    HashIndex floating; /* of values */
 
     uint64_t operations_seen[2]; /* a bit for each generic operation ever built, so that passes can be skipped */
     bool is_ordered;             /* order_blocks() holds; changing an edge clears it */

@@ -191,7 +191,7 @@ static KeyedVector lds_addresses_in(Function *function)
 {
     KeyedVector addresses = {0};
     for (uint32_t i = 0; i < function->floating.capacity; i++) {
-        Value value = function->floating.values[i];
+        Value value = function->floating.slots[i].number;
         if (operation_of(function, value) != IR_ADDRESS || !node_at(function, value)->uses)
             continue;
         uint64_t offset;

@@ -70,7 +70,7 @@ uint32_t *find_origins(Function *function, OriginNamer *name_origin, void *conte
     order_blocks(function);
     uint32_t *origins = NEW_ZEROS(function->scratch, uint32_t, function->nodes.count);
     for (uint32_t i = 0; i < function->floating.capacity; i++) {
-        Value value = function->floating.values[i];
+        Value value = function->floating.slots[i].number;
         if (value && is_scalar_pointer(type_of(function, value)))
             origins[value] = name_origin(function, value, context);
     }

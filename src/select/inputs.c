@@ -213,7 +213,7 @@ static void survey_function(Selector *selector)
     const Function *function = selector->function;
     bool uses_lds = false;
     for (uint32_t i = 0; i < function->floating.capacity; i++) {
-        const Node *node = node_at(function, function->floating.values[i]);
+        const Node *node = node_at(function, function->floating.slots[i].number);
         if (node->operation == IR_INPUT && node->uses)
             selector->wanted_inputs |= 1u << node->immediate;
     }

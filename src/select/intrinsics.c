@@ -94,7 +94,8 @@ static void set_field(const Selector *selector, Draft *draft, char letter, uint3
     switch (letter) {
     case 'O':
         instruction->offset = immediate_field(description, bits);
-        if (!description->immediate && !offset_fits(selector->target, instruction->opcode, instruction->offset))
+        if (description->format >= FORMAT_LDS &&
+            !offset_fits(selector->target, instruction->opcode, instruction->offset))
             refuse_intrinsic(selector, draft->call, " with so large an offset");
         break;
     case 'P': instruction->control.memory.cache = cache_policy(selector->target, bits); break;

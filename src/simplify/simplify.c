@@ -4,36 +4,18 @@
 
 enum { FIRST_CAPACITY = 64 };
 
-static void allocate_table(Simplifier *simplifier, uint32_t capacity)
-{
-    simplifier->state->table = NEW_ZEROS(simplifier->builder.function->scratch, NumberedValue, capacity);
-    simplifier->state->capacity = capacity;
-}
-
 Simplifier *simplifier_create(Function *function)
 {
     Simplifier *simplifier = NEW_ZEROS(function->scratch, Simplifier, 1);
     simplifier->builder = (Builder){.function = function, .block = ENTRY_BLOCK};
-    simplifier->state = NEW_ZEROS(function->scratch, SimplifierState, 1);
-    simplifier->state->reuses_values = true;
+    SimplifierState *state = simplifier->state = NEW_ZEROS(function->scratch, SimplifierState, 1);
+    state->reuses_values = true;
     /* Lowering shows it every node, and later passes only a few. */
-    allocate_table(simplifier, function->is_legal ? FIRST_CAPACITY : 2u << bit_length(function->nodes.count));
+    uint32_t expected = function->is_legal ? 0 : function->nodes.count;
+    state->first_users.count = 2 * expected;
+    state->first_users.items = NEW_ZEROS(function->scratch, HashedNumber, state->first_users.count);
+    grow_hash_index(function->scratch, &state->others, MAXIMUM(1u << bit_length(expected / 2), FIRST_CAPACITY));
     return simplifier;
-}
-
-static void grow_table(Simplifier *simplifier)
-{
-    SimplifierState *state = simplifier->state;
-    const NumberedValue *old = state->table, *old_end = old + state->capacity;
-    allocate_table(simplifier, state->capacity * 4);
-    for (; old != old_end; old++) {
-        if (!old->value)
-            continue;
-        uint32_t slot = old->hash;
-        while (state->table[slot & (state->capacity - 1)].value)
-            slot++;
-        state->table[slot & (state->capacity - 1)] = *old;
-    }
 }
 
 static inline bool commutes(NodeHead head)
@@ -67,16 +49,18 @@ static bool is_same_node(const Function *function, Value value, NodeHead head, c
 }
 
 /* The entry of an equal node, or else an empty one. */
-static inline NumberedValue *find_entry(Simplifier *simplifier, uint32_t hash, NodeHead head, const Value *operands,
-                                        uint32_t count)
+static inline HashedNumber *find_entry(Simplifier *simplifier, uint32_t hash, NodeHead head, const Value *operands,
+                                       uint32_t count)
 {
     const SimplifierState *state = simplifier->state;
-    for (uint32_t slot = hash;; slot++) {
-        NumberedValue *entry = &state->table[slot & (state->capacity - 1)];
-        if (!entry->value ||
-            (entry->hash == hash && is_same_node(simplifier->builder.function, entry->value, head, operands, count)))
-            return entry;
-    }
+    Value newest = MAXIMUM(MAXIMUM(operands[0], operands[1]), operands[2]);
+    uint32_t probe = hash;
+    HashedNumber *entry =
+        newest < state->first_users.count ? &state->first_users.items[newest] : hash_slot(&state->others, probe++);
+    while (entry->number &&
+           (entry->hash != hash || !is_same_node(simplifier->builder.function, entry->number, head, operands, count)))
+        entry = hash_slot(&state->others, probe++);
+    return entry;
 }
 
 /* A value may leave a divergent loop only through a LEAVE_LOOP. */
@@ -104,11 +88,13 @@ static inline bool can_reuse(Simplifier *simplifier, Value value, unsigned flags
     return true;
 }
 
-static inline void enter_value(Simplifier *simplifier, NumberedValue *entry, uint32_t hash, Value value)
+static inline void enter_value(Simplifier *simplifier, HashedNumber *entry, uint32_t hash, Value value)
 {
-    *entry = (NumberedValue){hash, value};
-    if (UNLIKELY(++simplifier->state->count * 3 > simplifier->state->capacity * 2))
-        grow_table(simplifier);
+    SimplifierState *state = simplifier->state;
+    *entry = (HashedNumber){hash, value};
+    state->count++;
+    state->others.count += (uintptr_t)entry - (uintptr_t)state->others.slots < state->others.capacity * sizeof *entry;
+    make_room_in_index(simplifier->builder.function->scratch, &state->others, FIRST_CAPACITY);
 }
 
 static Value fold_constants(Function *function, NodeHead head, const Value *operands, uint32_t count)
@@ -166,9 +152,9 @@ static inline __attribute__((always_inline)) Value simplify(Simplifier *simplifi
         return result;
 
     uint32_t hash = hash_node(head, operands, count), entries = state->count;
-    NumberedValue *entry = find_entry(simplifier, hash, head, operands, count);
-    if (entry->value != existing && can_reuse(simplifier, entry->value, head.flags))
-        return entry->value;
+    HashedNumber *entry = find_entry(simplifier, hash, head, operands, count);
+    if (entry->number != existing && can_reuse(simplifier, entry->number, head.flags))
+        return entry->number;
 
     Value value = existing ? existing : build_node(&simplifier->builder, head, operands, count);
     if ((result = apply_simplifying_rules(simplifier, value))) {
@@ -201,9 +187,9 @@ static Value number_value(Simplifier *simplifier, Value value)
     Value operands[FEW_OPERANDS] = {node->few_operands[0], value_or_none(node->few_operands, count, 1),
                                     value_or_none(node->few_operands, count, 2)};
     uint32_t hash = hash_node(head_of(node), operands, count);
-    NumberedValue *entry = find_entry(simplifier, hash, head_of(node), operands, count);
-    if (entry->value != value && can_reuse(simplifier, entry->value, node->flags))
-        return entry->value;
+    HashedNumber *entry = find_entry(simplifier, hash, head_of(node), operands, count);
+    if (entry->number != value && can_reuse(simplifier, entry->number, node->flags))
+        return entry->number;
     enter_value(simplifier, entry, hash, value);
     return value;
 }

@@ -11,14 +11,12 @@ typedef struct {
     uint32_t sign_bits;
 } Facts;
 
-typedef struct {
-    uint32_t hash;
-    Value value;
-} NumberedValue;
-
 typedef struct SimplifierState {
-    NumberedValue *table; /* open addressing; the capacity is a power of two */
-    uint32_t count, capacity;
+    /* The nodes seen so far. The first one whose newest operand is a certain value is kept beside that value, where
+     * the cache is warm; only the others are hashed. */
+    VECTOR(HashedNumber) first_users;
+    HashIndex others;
+    uint32_t count;     /* of both */
     bool reuses_values; /* cleared by a pass that does not build in order */
     unsigned depth;     /* of rules whose results are being built */
 

@@ -12,7 +12,6 @@ typedef struct IntegerEntry {
 typedef struct StringEntry {
     String key;
     uint32_t value;
-    uint32_t hash; /* never 0 in an entry that is used */
 } StringEntry;
 
 uint64_t hash_string(String string)
@@ -59,39 +58,43 @@ uint32_t *integer_map_slot(Arena *arena, IntegerMap *map, uint64_t key)
     return &entry->value;
 }
 
-static uint32_t hash_key(String key)
+void grow_hash_index(Arena *arena, HashIndex *index, uint32_t capacity)
 {
-    return (uint32_t)hash_string(key) | 1u << 31;
+    HashIndex old = *index;
+    *index = (HashIndex){NEW_ZEROS(arena, HashedNumber, capacity), old.count, capacity};
+    for (uint32_t i = 0; i < old.capacity; i++) {
+        if (!old.slots[i].number)
+            continue;
+        uint32_t probe = old.slots[i].hash;
+        while (hash_slot(index, probe)->number)
+            probe++;
+        *hash_slot(index, probe) = old.slots[i];
+    }
 }
 
-static StringEntry *find_string(const StringMap *map, String key, uint32_t hash)
+static HashedNumber *find_string(const StringMap *map, String key, uint32_t hash)
 {
-    for (uint32_t i = hash;; i++) {
-        StringEntry *entry = &map->entries[i & (map->capacity - 1)];
-        if (!entry->hash || (entry->hash == hash && string_equal(entry->key, key)))
-            return entry;
+    for (uint32_t probe = hash;; probe++) {
+        HashedNumber *slot = hash_slot(&map->index, probe);
+        if (!slot->number || (slot->hash == hash && string_equal(map->entries.items[slot->number - 1].key, key)))
+            return slot;
     }
 }
 
 uint32_t string_map_get(const StringMap *map, String key)
 {
-    return map->count ? find_string(map, key, hash_key(key))->value : 0;
+    uint32_t number = map->index.count ? find_string(map, key, (uint32_t)hash_string(key))->number : 0;
+    return number ? map->entries.items[number - 1].value : 0;
 }
 
 uint32_t *string_map_slot(Arena *arena, StringMap *map, String key)
 {
-    if (2 * map->count >= map->capacity) {
-        StringMap old = *map;
-        map->capacity = MAXIMUM(2 * old.capacity, SMALLEST_TABLE);
-        map->entries = NEW_ZEROS(arena, StringEntry, map->capacity);
-        for (uint32_t i = 0; i < old.capacity; i++)
-            if (old.entries[i].hash)
-                *find_string(map, old.entries[i].key, old.entries[i].hash) = old.entries[i];
+    make_room_in_index(arena, &map->index, SMALLEST_TABLE);
+    uint32_t hash = (uint32_t)hash_string(key);
+    HashedNumber *slot = find_string(map, key, hash);
+    if (!slot->number) {
+        VECTOR_PUSH(arena, &map->entries, (StringEntry){key, 0});
+        *slot = (HashedNumber){hash, ++map->index.count};
     }
-    uint32_t hash = hash_key(key);
-    StringEntry *entry = find_string(map, key, hash);
-    map->count += !entry->hash;
-    entry->key = key;
-    entry->hash = hash;
-    return &entry->value;
+    return &map->entries.items[slot->number - 1].value;
 }

@@ -21,10 +21,35 @@ uint32_t integer_map_get(const IntegerMap *map, uint64_t key);
 /* The place of the key's value, made if need be. It stays valid until the next call. */
 uint32_t *integer_map_slot(Arena *arena, IntegerMap *map, uint64_t key);
 
+/* Finds things that are kept elsewhere and numbered from 1. Its user probes the slots from a hash upwards, and compares
+ * the things whose hash agrees. */
+typedef struct {
+    uint32_t hash, number;
+} HashedNumber;
+
+typedef struct {
+    HashedNumber *slots;
+    uint32_t count, capacity; /* the latter is a power of two */
+} HashIndex;
+
+static inline HashedNumber *hash_slot(const HashIndex *index, uint32_t probe)
+{
+    return &index->slots[probe & (index->capacity - 1)];
+}
+
+void grow_hash_index(Arena *arena, HashIndex *index, uint32_t capacity);
+
+/* For one more. */
+static inline void make_room_in_index(Arena *arena, HashIndex *index, uint32_t first_capacity)
+{
+    if (UNLIKELY(2 * index->count >= index->capacity))
+        grow_hash_index(arena, index, MAXIMUM(4 * index->capacity, first_capacity));
+}
+
 /* Keys are not copied. */
 typedef struct {
-    struct StringEntry *entries;
-    uint32_t count, capacity;
+    HashIndex index;
+    VECTOR(struct StringEntry) entries;
 } StringMap;
 
 uint32_t string_map_get(const StringMap *map, String key);

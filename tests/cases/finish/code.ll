@@ -14,7 +14,7 @@ define amdgpu_kernel void @own_load(ptr addrspace(1) %data) {
   call void @llvm.amdgcn.sched.barrier(i32 0)
   %x = add i32 %a, 1
   call void @llvm.amdgcn.s.sleep(i32 1)
-  call void @llvm.amdgcn.sched.barrier(i32 0)
+  call void @llvm.amdgcn.sched.barrier(i32 8)
   %y = add i32 %b, 1
   store i32 %x, ptr addrspace(1) %first
   store i32 %y, ptr addrspace(1) %second
