@@ -1,8 +1,9 @@
 /* A compiler launcher that puts gcnc in the place of clang's back end for AMD GPUs.
  *
  * It asks clang for its plan (-###) and carries that out itself. A job that would make GPU code stops at optimised
- * bitcode instead, and gcnc compiles that. Every other job runs as planned, so the host code, the offload bundle and
- * the dependency files are clang's own. */
+ * bitcode instead, and gcnc compiles that. The usual offload bundle is written here too, since starting the bundler
+ * takes longer than most kernels do. Every other job runs as planned, so the host code and the dependency files are
+ * clang's own. */
 #define _GNU_SOURCE
 #include "files.h"
 #include <errno.h>
@@ -11,6 +12,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -195,13 +197,74 @@ static int compile_for_gpu(Job job, const Plan *plan)
     return status;
 }
 
+enum { BUNDLE_TARGETS = 3, BUNDLE_INPUTS = 4, BUNDLE_ALIGNMENT = 4096, MOST_BUNDLED = 32 };
+
+static size_t count_characters(const char *text, char character, const char *ends)
+{
+    size_t count = 0;
+    for (size_t i = strcspn(text, ends); i--;)
+        count += text[i] == character;
+    return count;
+}
+
+/* Whether the job is the one that packs HIP's code objects behind an empty entry for the host, and no more. */
+static bool only_bundles(Job job)
+{
+    static const char *const start[] = {"-type=o", "-bundle-align=4096", "-targets=host-", "-input=/dev/null"};
+    size_t count = count_words(job), last = count - 1;
+    if (!strstr(job[0], "clang-offload-bundler") || last <= BUNDLE_INPUTS || count > MOST_BUNDLED)
+        return false;
+    for (size_t i = 1; i < count; i++)
+        if (!starts_with(job[i], i <= BUNDLE_INPUTS ? start[i - 1] : i < last ? "-input=" : "-output="))
+            return false;
+    const char *targets = job[BUNDLE_TARGETS];
+    return count_characters(targets, '-', ",") == 5 && count_characters(targets, ',', "") == last - BUNDLE_INPUTS - 1;
+}
+
+static size_t align_in_bundle(size_t offset)
+{
+    return (offset + BUNDLE_ALIGNMENT - 1) / BUNDLE_ALIGNMENT * BUNDLE_ALIGNMENT;
+}
+
+/* A count, then the offset, size and name of each entry, then their contents. The host's name ends in a dash, since
+ * it has no processor. */
+static void write_bundle(Job job)
+{
+    static const char magic[] = "__CLANG_OFFLOAD_BUNDLE__";
+    uint64_t count = count_words(job) - BUNDLE_INPUTS - 1;
+    char *names = strchr(job[BUNDLE_TARGETS], '=') + 1;
+    size_t size = strlen(magic) + sizeof count + count * sizeof(uint64_t[3]) + strlen(names) - (count - 1) + 1;
+    Input inputs[MOST_BUNDLED] = {{.bytes = ""}};
+    uint64_t offsets[MOST_BUNDLED];
+    for (size_t i = 0; i < count; i++) {
+        if (i)
+            inputs[i] = read_input(strchr(job[BUNDLE_INPUTS + i], '=') + 1);
+        offsets[i] = align_in_bundle(size);
+        size = offsets[i] + inputs[i].size;
+    }
+    char *bundle = allocate(size + 1, 1), *header = mempcpy(stpcpy(bundle, magic), &count, sizeof count);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = strsep(&names, ","), *ending = i ? "" : "-";
+        uint64_t entry[] = {offsets[i], inputs[i].size, strlen(name) + strlen(ending)};
+        header = stpcpy(stpcpy(mempcpy(header, entry, sizeof entry), name), ending);
+        memcpy(bundle + offsets[i], inputs[i].bytes, inputs[i].size);
+    }
+    write_output(strchr(job[BUNDLE_INPUTS + count], '=') + 1, bundle, size);
+    free(bundle);
+}
+
 static int carry_out(const Plan *plan)
 {
     int status = 0;
     fputs(plan->remarks, stderr);
-    for (Job *job = plan->jobs; !status && job < plan->jobs + plan->count; job++)
-        if (**job)
+    for (Job *job = plan->jobs; !status && job < plan->jobs + plan->count; job++) {
+        if (!**job)
+            continue;
+        if (only_bundles(*job))
+            write_bundle(*job);
+        else
             status = find_code_request(*job) ? compile_for_gpu(*job, plan) : run(*job, 0, NULL);
+    }
     return status;
 }
 

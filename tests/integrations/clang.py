@@ -54,6 +54,17 @@ def test_the_host_object_is_that_of_clang(work):
     check_object(work / "power.o", work)
 
 
+def test_the_bundle_is_that_of_the_bundler(work):
+    run_quietly(LAUNCHER, *HIP, *ARCHITECTURES, "--offload-device-only", "-c", SOURCE, "-o", work / "own")
+    host = run("clang-22", "-print-target-triple").strip().replace("-pc-", "-unknown-")
+    bundler = ["clang-offload-bundler-22", "-type=o", "-bundle-align=4096"]
+    bundler.append(f"-targets=host-{host}," + ",".join(f"hipv4-{HSA}--{target}" for target in TARGETS))
+    parts = [work / name for name in ("host", *TARGETS)]
+    run(*bundler, "-unbundle", f"-input={work}/own", *(f"-output={part}" for part in parts))
+    run(*bundler, f"-output={work}/stock", *(f"-input={part}" for part in parts))
+    assert (work / "own").read_bytes() == (work / "stock").read_bytes()
+
+
 def test_a_cmake_project(work):
     packages = f"/usr/lib/{run('cc', '-print-multiarch').strip()}/cmake"
     (work / "rocm/lib").mkdir(parents=True)  # this CMake does not look where Debian keeps HIP's package

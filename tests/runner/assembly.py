@@ -137,7 +137,9 @@ def compile_and_simulate(work: Path, snippet: Snippet) -> Result:
     """Runs the lines as inline assembly, with the waits and no-ops that gcnc gives them. They get no scratch."""
     processor = snippet.target.split("/")[0]
     start = prologue(processor)
-    lines = start[start.index("s_mov_b64 s[8:9], s[2:3]") :] + lines_of(re.sub(r"(s_c?branch\w*) 0", r"\1 next; next:", snippet.text))
+    lines = start[start.index("s_mov_b64 s[8:9], s[2:3]") :] + lines_of(
+        re.sub(r"(s_c?branch\w*) 0", r"\1 next; next:", snippet.text)
+    )
     clobbers = ["vcc", "m0", "scc", "s[4:11]", "v[1:47]", *(["a[0:11]"] if processor == "gfx908" else [])]
     text, constraints = "\\0A".join(lines), ",".join(f"~{{{name}}}" for name in clobbers)
     module = f"""

@@ -49,7 +49,11 @@ WAITS = [
     ("gfx1201/64", "what a scalar load reads", f"{SCALAR_LOAD}; <s_wait_kmcnt 0|>; {STORE}"),
     ("gfx700 gfx1010 gfx1151", "lgkmcnt(0)", f"{SCALAR_LOAD}; <s_waitcnt lgkmcnt(0)|>; s_mov_b32 s6, s4"),
     ("gfx803", "vmcnt(0)", f"flat_load_dword v4, v[2:3]; <s_waitcnt vmcnt(0)|>; {USE}"),
-    ("gfx1100", "lgkmcnt(0)", "s_sendmsg_rtn_b64 s[4:5], sendmsg(MSG_RTN_GET_REALTIME); <s_waitcnt 0|>; s_mov_b32 s6, s4"),
+    (
+        "gfx1100",
+        "lgkmcnt(0)",
+        "s_sendmsg_rtn_b64 s[4:5], sendmsg(MSG_RTN_GET_REALTIME); <s_waitcnt 0|>; s_mov_b32 s6, s4",
+    ),
     ("gfx1201", "loadcnt(1)", f"{LOAD}; global_inv; s_wait_loadcnt <1|2>; {USE}"),
     ("gfx1201", "loadcnt(0)", f"{LOAD}; global_wb; s_wait_loadcnt <0|1>; {USE}"),
     ("gfx900", "barrier too early", f"{LOAD}; <s_waitcnt vmcnt(0)|>; buffer_wbinvl1_vol; s_barrier"),
@@ -238,7 +242,11 @@ SINGLE_INSTRUCTIONS = [
     ("gfx1100", "overlaps a source", "v_mad_u64_u32 v[4:5], null, <v6|v5>, v7, v[8:9]"),
     ("gfx1100", "constant bus", ".long 0xd73c0004, <0x20804|0x0804>"),  # v_lshlrev_b64 by s4, of v[4:5] or s[4:5]
     ("gfx1100", "addend from one bank", ".long 0xc8841108, <0x0404170b|0x0404150b>, 0"),  # v_dual_fmamk_f32 twice
-    ("gfx1250", "write one VGPR", ".long 0xcf208108, 0x109, <0x05000004|0x04000004>"),  # v_dual_mov_b32 to v4 and v5 or v4
+    (
+        "gfx1250",
+        "write one VGPR",
+        ".long 0xcf208108, 0x109, <0x05000004|0x04000004>",
+    ),  # v_dual_mov_b32 to v4 and v5 or v4
     ("gfx90a", "last VGPR", "v_lshlrev_b64 v[4:5], <v94|v95>, v[4:5]", "accum_offset 96"),
     ("gfx942", "unreliable", "v_cvt_f32_fp8<_sdwa|_e32> v4, v5"),
     ("gfx1100", "dot product uses", "v_dot2_f32_f16 v4, v5, v6, v7 <|op_sel:[1,0,0]>"),

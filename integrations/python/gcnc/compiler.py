@@ -88,12 +88,12 @@ def compile(
     *,
     features: str = "",
     triple: str = "",
-    format: Literal["hsaco", "obj", "asm"] = "hsaco",
+    format: "Literal['hsaco', 'obj', 'asm']" = "hsaco",  # quoted, to spare the import the work
     contract: bool = False,
     code_object_version: int = 0,
     line_tables: bool = True,
     threads: int = 0,
-    report: Literal["text", "json", "html"] | None = None,
+    report: "Literal['text', 'json', 'html'] | None" = None,
     explain: bool = False,
 ) -> Code:
     """Compiles IR text or bitcode. The options are those of gcnc_options in gcnc.h; `contract` is -fp-contract=fast."""
