@@ -182,6 +182,9 @@ Operand symbol_address(Selector *selector, SymbolId id)
     const Symbol *symbol = symbol_at(selector->function->module, id);
     if (symbol->kind == SYMBOL_VARIABLE && access_format(selector->target, symbol->variable.space) == FORMAT_LDS)
         refuse_operation(selector, "an LDS or region variable with no place of its own");
+    if (symbol->kind == SYMBOL_VARIABLE &&
+        (symbol->variable.space == SPACE_PRIVATE || symbol->variable.space >= SPACE_FAT_BUFFER))
+        refuse_operation(selector, "a global variable in private or buffer memory");
     bool is_indirect = needs_table(symbol);
     Instruction address = {.opcode = P_ADDRESS, .definition_count = 1, .source_count = 2};
     address.definitions[0] = new_register(selector->mir, OPERAND_SGPR, 2);

@@ -91,7 +91,7 @@ void arena_release(Arena *arena, ArenaMark mark)
 
 void arena_reset(Arena *arena)
 {
-    arena_release(arena, (ArenaMark){0});
+    arena_release(arena, (ArenaMark){arena->first ? arena->first->bytes : NULL, arena->first});
 }
 
 void arena_destroy(Arena *arena)
@@ -106,7 +106,7 @@ void arena_destroy(Arena *arena)
 void *vector_grow(Arena *arena, void *items, uint32_t *capacity, size_t wanted, size_t item_size)
 {
     size_t old_size = *capacity * item_size;
-    size_t grown = MAXIMUM(wanted, MAXIMUM(2 * (size_t)*capacity, 2));
+    size_t grown = MAXIMUM(wanted, MAXIMUM(2 * (size_t)*capacity, item_size <= sizeof(void *) ? 4 : 2));
     if (grown > UINT32_MAX)
         fail_out_of_memory(arena);
     void *moved = arena_allocate(arena, grown * item_size);

@@ -9,6 +9,7 @@ fuzz: $(BUILD)/differential
 	$< --count 120000 --folder $(BUILD)/findings
 	tests/fuzz/run text
 	tests/fuzz/run bitcode
+	tests/fuzz/run compile
 	tests/fuzz/run assembly
 	tests/fuzz/run simulator
 
