@@ -51,11 +51,14 @@ static inline bool visit_use(Analysis *analysis, Value user, uint32_t index, Blo
 {
     Function *function = analysis->function;
     Value value = operand(function, user, index);
-    const Node *node = node_at(function, value);
-    if (node->block == block || !node->block || node->operation == IR_LEAVE_LOOP)
+    Node *node = node_at(function, value);
+    if (node->block == block || !node->block)
         return node->is_divergent;
     BlockId loop = divergent_loop_between(function, node->block, block);
-    if (!loop)
+    /* A loop further out may have turned out to be divergent since. Headers of outer loops come first. */
+    if (loop && node->operation == IR_LEAVE_LOOP)
+        node->immediate = MINIMUM(node->immediate, loop);
+    if (!loop || node->operation == IR_LEAVE_LOOP)
         return node->is_divergent;
     set_operand(function, user, index, leave_loop(analysis, value, loop));
     return true;

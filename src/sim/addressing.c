@@ -367,12 +367,17 @@ WIDE_VECTORS static void open_scratch_window(Wave *wave, const Addresses *addres
     window->word_stride = 4 * lanes;
 }
 
-static void open_lds_window(Wave *wave, const Addresses *addresses, uint32_t displacement, unsigned size,
-                            Window *window)
+WIDE_VECTORS static void open_lds_window(Wave *wave, const Addresses *addresses, uint32_t displacement, unsigned size,
+                                         Window *restrict window)
 {
     const Machine *machine = wave->machine;
-    bool is_plain = !(size > 4 && machine_has(machine, GFX101));
-    place_window(wave, addresses, -(uint64_t)displacement, is_plain ? machine->lds.poisoned : 0, size, window);
+    uint32_t end = size > 4 && machine_has(machine, GFX101) ? 0 : machine->lds.poisoned, highest = 0;
+    FOR_EACH_LANE (lane, wave->lanes) {
+        highest = MAXIMUM(highest, addresses->low[lane]);
+        window->offsets[lane] = addresses->low[lane] + displacement;
+    }
+    if ((uint64_t)highest + displacement + size > end || window->lanes != low_mask(wave->lanes))
+        place_window(wave, addresses, -(uint64_t)displacement, end, size, window);
     window->bytes = machine->lds.bytes;
     window->twin = machine->lds.twin;
 }

@@ -220,16 +220,27 @@ static inline uint64_t lanes_with_known_reads(const Visitor *visitor, const uint
     return nonzero_lanes(known, lanes);
 }
 
+/* Those with the address of the lane that is `distance` below. */
+static inline uint64_t repeating_lanes(const uint32_t *addresses, uint64_t lanes, unsigned distance, unsigned count)
+{
+    _Alignas(32) uint32_t shifted[16 + MOST_LANES];
+    fill_row(shifted, 0, 32);
+    copy_row(shifted + distance, addresses, count);
+    return ~differing_lanes(shifted, addresses, count) & lanes << distance;
+}
+
 WIDE_VECTORS static void visit_reads(Wave *wave, const uint32_t *addresses, uint64_t lanes, unsigned size)
 {
     Visitor visitor = visitor_of(wave, false);
-    uint32_t previous = UINT32_MAX;
-    lanes &= ~lanes_with_known_reads(&visitor, addresses, size);
-    FOR_EACH_BIT (lane, size == 4 ? lanes : 0)
-        visit(&visitor, (unsigned)lane, addresses[lane], 4, NULL, 0);
-    FOR_EACH_BIT (lane, size == 4 ? 0 : lanes)
-        if (addresses[lane] != previous)
-            visit(&visitor, (unsigned)lane, previous = addresses[lane], size, NULL, 0);
+    lanes &= ~(repeating_lanes(addresses, lanes, 1, wave->lanes) | repeating_lanes(addresses, lanes, 16, wave->lanes));
+    if (count_ones(lanes) > wave->lanes / 4)
+        lanes &= ~lanes_with_known_reads(&visitor, addresses, size);
+    if (size == 4) /* compiled apart */
+        FOR_EACH_BIT (lane, lanes)
+            visit(&visitor, (unsigned)lane, addresses[lane], 4, NULL, 0);
+    else
+        FOR_EACH_BIT (lane, lanes)
+            visit(&visitor, (unsigned)lane, addresses[lane], size, NULL, 0);
 }
 
 WIDE_VECTORS static void visit_writes(Wave *wave, const uint32_t *addresses, uint64_t lanes, unsigned size, Row *values)

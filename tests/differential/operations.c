@@ -3,7 +3,7 @@
  * Arithmetic comes from templates. A template's lines are parted by |, and each begins with the letter of its type.
  *
  *   Types       $T the chosen one   $B i1   $W twice as wide   $I integers as wide   $N i32   (all with T's lanes)
- *               $P the pair {T, B}   $H half
+ *               $P the pair {T, B}   $H half   $V half as wide
  *   Values      $x $y $z of T, of which the last two may be constants   $c of B   $n of N   $1 ... an earlier line's
  *   Constants   $k any   $d a divisor   $s a shift   $r the width less that   $m low ones   $h the sign bit   $w the
  *               width of T, as a W   $e that less one, as a T   $(5) that number, as a T
@@ -35,6 +35,8 @@ static const Template templates[] = {
     {3, FOR_INTEGERS, 0, "Tsub $T $k, $x"},
     {4, FOR_INTEGERS | FOR_BOOLEANS, 0, "Txor $T $x, $(-1)"},
     {4, FOR_INTEGERS, 0, "Tand $T $x, $m"},
+    {5, FOR_INTEGERS, 0, "T$(add/sub/mul/mul/xor) $T $x, $y|Tand $T $1, $m"},
+    {2, FOR_INTEGERS, 0, "Tand $T $z, $m|Tcall $T @llvm.$(fshl/fshr)($T $x, $T $y, $T $1)"},
     {12, FOR_INTEGERS, 0, "T$(shl/shl nuw/shl nsw/lshr/lshr exact/ashr/ashr exact) $T $x, $s"},
     {6, FOR_INTEGERS, 0, "T$(shl/lshr/ashr) $T $y, $S"},
     {10, FOR_INTEGERS | FOR_BOOLEANS, 0, "Tselect $B $c, $T $y, $T $z"},
@@ -69,6 +71,7 @@ static const Template templates[] = {
     {2, FOR_INTEGERS, 0, "Tand $T $x, $m|T$(lshr/ashr) $T $y, $s|Bicmp $p $T $1, $2"},
     {2, FOR_WORDS, 0, "Tand $T $x, $(255/65535/65535)|T$(lshr/ashr) $T $y, $(16/16/24)|Bicmp $p $T $1, $2"},
     {2, FOR_WORDS, 0, "Tshl $T $x, $(16)|Tashr $T $1, $(16)|T$(lshr/ashr) $T $y, $(16/16/24)|Bicmp $p $T $2, $3"},
+    {3, FOR_HALVES, 0, "Vtrunc $T $x to $V|T$(sext/zext) $V $1 to $T"},
     {2, FOR_HALVES, 0,
      "W$(zext/sext) $T $x to $W|W$(zext/sext) $T $y to $W|Wmul $W $1, $2|Wlshr $W $3, $w|Ttrunc $W $4 to $T"},
     {8, FOR_INTEGERS, WITH_DIVISION, "T$(udiv/sdiv/urem/srem/udiv exact/sdiv exact) $T $x, $d"},
@@ -119,13 +122,16 @@ typedef struct {
     Text results[8], variables[3];
     unsigned result_count, shift;
     Type line_type;
+    Bits bound; /* of an operand whose high bits are known, or 0 */
 } Expansion;
 
 static Type lettered_type(Type type, char letter)
 {
     if (letter == 'H')
         return vector_type(TYPE_F16, vector_lanes(type));
-    unsigned bits = letter == 'B' ? 1 : letter == 'N' ? 32 : element_bits(type) * (letter == 'W' ? 2 : 1);
+    unsigned bits = letter == 'B'   ? 1
+                    : letter == 'N' ? 32
+                                    : element_bits(type) * (letter == 'W' ? 2 : 1) / (letter == 'V' ? 2 : 1);
     return letter == 'T' || letter == 'P' ? type : vector_type(integer_type(bits), vector_lanes(type));
 }
 
@@ -184,6 +190,14 @@ static unsigned random_shift(Generator *generator, unsigned width)
     return amount % width ? amount % width : 1;
 }
 
+/* A count of bits at or next to one that rules care about. */
+static unsigned edge_width(Generator *generator, unsigned width)
+{
+    unsigned edge = ONE_OF(generator, 2, bit_length(width - 1), 8, 16, 24, width / 2, width / 2);
+    edge += ONE_OF(generator, -1u, 0, 0, 1);
+    return MAXIMUM(MINIMUM(edge, width - 1), 1);
+}
+
 static Text expand_choice(Expansion *expansion, const char *start)
 {
     Generator *generator = expansion->generator;
@@ -202,6 +216,28 @@ static Text expand_choice(Expansion *expansion, const char *start)
                         is_floating(type) ? round_to_type(element_type(type), number) : (Bits)(__int128)number);
 }
 
+/* Rules ask what is known of their operands, and go wrong at the edges of that. So an operand may have known high bits,
+ * and a constant may be next to the bound that they give. */
+static Text pick_operand(Expansion *expansion, bool may_be_constant)
+{
+    Generator *generator = expansion->generator;
+    Type type = expansion->type;
+    unsigned width = element_bits(type);
+    if (may_be_constant && expansion->bound && chance(generator, 50))
+        return integer_text(generator, type, (expansion->bound + below(generator, 3) - 1) & bits_mask(width));
+    if (is_floating(type) || width < 8 || !chance(generator, 20))
+        return may_be_constant ? pick(generator, type) : pick_variable(generator, type);
+    unsigned bits = edge_width(generator, width), choice = below(generator, 4);
+    Text whole = pick_variable(generator, type);
+    expansion->bound = bits_mask(bits - (choice == 0 && bits > 1));
+    return DEFINE(generator, type, "%s %s %s, %s",
+                  choice == 0   ? "ashr"
+                  : choice == 1 ? "lshr"
+                                : "and",
+                  spell(generator, type), whole,
+                  integer_text(generator, type, choice < 2 ? width - bits : expansion->bound));
+}
+
 static Text expand_letter(Expansion *expansion, char letter)
 {
     Generator *generator = expansion->generator;
@@ -209,9 +245,9 @@ static Text expand_letter(Expansion *expansion, char letter)
     unsigned width = element_bits(type);
     Text *variable = &expansion->variables[letter >= 'x' ? letter - 'x' : 0];
     switch (letter) {
-    case 'x': return *variable = *variable ? *variable : pick_variable(generator, type);
+    case 'x':
     case 'y':
-    case 'z': return *variable = *variable ? *variable : pick(generator, type);
+    case 'z': return *variable = *variable ? *variable : pick_operand(expansion, letter != 'x');
     case 'c': return pick_variable(generator, lettered_type(type, 'B'));
     case 'n': return pick_variable(generator, lettered_type(type, 'N'));
     case 'k': return random_constant(generator, type);
@@ -221,7 +257,9 @@ static Text expand_letter(Expansion *expansion, char letter)
             expansion->shift = random_shift(generator, width);
         return integer_text(generator, type, expansion->shift);
     case 'r': return integer_text(generator, type, width - expansion->shift);
-    case 'm': return integer_text(generator, type, bits_mask(random_shift(generator, width)));
+    case 'm':
+        return integer_text(generator, type,
+                            bits_mask((chance(generator, 50) ? edge_width : random_shift)(generator, width)));
     case 'h': return integer_text(generator, lettered_type(type, 'I'), (Bits)1 << (width - 1));
     case 'w': return integer_text(generator, lettered_type(type, 'W'), width);
     case 'e': return integer_text(generator, type, width - 1);
@@ -254,7 +292,8 @@ static const char *expand_line(Expansion *expansion, const char *at)
     Text name =
         define_as(generator, 'v', lettered_text(generator, expansion->type, letter), "%s", buffer_terminate(&text));
     expansion->results[expansion->result_count++] = name;
-    if (!*at || (letter != 'P' && letter != 'W' && !strstr(text.items, "true)") && chance(generator, 15)))
+    if (!*at ||
+        (letter != 'P' && letter != 'W' && letter != 'V' && !strstr(text.items, "true)") && chance(generator, 15)))
         offer(generator, expansion->line_type, name);
     return at;
 }

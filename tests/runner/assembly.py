@@ -142,10 +142,11 @@ def compile_and_simulate(work: Path, snippet: Snippet) -> Result:
     )
     clobbers = ["vcc", "m0", "scc", "s[4:11]", "v[1:47]", *(["a[0:11]"] if processor == "gfx908" else [])]
     text, constraints = "\\0A".join(lines), ",".join(f"~{{{name}}}" for name in clobbers)
+    arguments = "ptr addrspace(1) %data, ptr addrspace(1) %data, i32 %id"
     module = f"""
         define amdgpu_kernel void @k(ptr addrspace(1) %data) {{
           %id = call i32 @llvm.amdgcn.workitem.id.x()
-          call void asm sideeffect "{text}", "{{s[0:1]}},{{s[2:3]}},{{v0}},{constraints}"(ptr addrspace(1) %data, ptr addrspace(1) %data, i32 %id)
+          call void asm sideeffect "{text}", "{{s[0:1]}},{{s[2:3]}},{{v0}},{constraints}"({arguments})
           ret void
         }}"""
     flags = [f"-mtriple={HSA}", f"-mcpu={processor}", f"-mattr={','.join(features_of(snippet.target))}"]

@@ -1,7 +1,7 @@
 """Each of the simulator's rules is silent on code that just keeps it, and fires on code that just breaks it.
 
-A row is its targets, a part of the message, code, and perhaps settings of the descriptor. In the code, `<GOOD|BAD>` gives the two versions of a part, and
-`<s_nop N>` alone has one wait state fewer in the bad one.
+A row is its targets, a part of the message, code, and perhaps settings of the descriptor. In the code, `<GOOD|BAD>`
+gives the two versions of a part, and `<s_nop N>` alone has one wait state fewer in the bad one.
 """
 
 import re
