@@ -88,7 +88,7 @@ static void refuse_module_assembly(const Module *module, Failure *failure)
 {
     for (size_t i = 0; i < module->assembly.length; i++)
         if ((unsigned char)module->assembly.bytes[i] > ' ')
-            fail(failure, 0, "module-level inline assembly is not supported");
+            fail(failure, module->assembly_location, "module-level inline assembly is not supported");
 }
 
 static Module *read_input(Job *job)

@@ -62,7 +62,7 @@ static void lay_out_struct(const Module *module, Aggregate *structure)
     structure->size = round_up(end, structure->alignment);
 }
 
-static uint32_t add_aggregate(const Module *module, const Aggregate *shape)
+static uint32_t add_aggregate(const Module *module, const Aggregate *shape, Location location)
 {
     AggregateTable *table = module->aggregates;
     Aggregate *entry = arena_copy(module->arena, shape, sizeof *shape);
@@ -72,9 +72,9 @@ static uint32_t add_aggregate(const Module *module, const Aggregate *shape)
         if (is_aggregate(shape->members[i]))
             entry->depth = MAXIMUM(entry->depth, aggregate_of(module, shape->members[i])->depth + 1);
     if (entry->size >= LARGEST_TYPE || table->count == MOST_AGGREGATES)
-        fail(module->arena->failure, 0, "a type is too large");
+        fail(module->arena->failure, location, "a type is too large");
     if (entry->depth >= DEEPEST_NESTING)
-        fail(module->arena->failure, 0, "a type is nested more than %d deep", DEEPEST_NESTING);
+        fail(module->arena->failure, location, "a type is nested more than %d deep", DEEPEST_NESTING);
     if (table->count == table->capacity) {
         const Aggregate **grown =
             vector_grow(module->arena, table->entries, &table->capacity, table->count + 16, sizeof *grown);
@@ -86,6 +86,7 @@ static uint32_t add_aggregate(const Module *module, const Aggregate *shape)
 
 typedef struct {
     const Aggregate *shape;
+    Location location;
     Type type;
 } Request;
 
@@ -96,27 +97,28 @@ static void find_or_add(const Module *module, void *context)
     for (uint64_t hash = hash_shape(request->shape); !request->type; hash++) {
         uint32_t *number = integer_map_slot(module->arena, &table->by_hash, hash);
         if (!*number)
-            *number = add_aggregate(module, request->shape);
+            *number = add_aggregate(module, request->shape, request->location);
         if (is_same_shape(table->entries[*number - 1], request->shape))
             request->type = KIND_AGGREGATE | (*number - 1) << 4;
     }
 }
 
-static Type intern(const Module *module, const Aggregate *shape, Failure *failure)
+static Type intern(const Module *module, const Aggregate *shape, Failure *failure, Location location)
 {
-    Request request = {shape, TYPE_VOID};
+    Request request = {shape, location, TYPE_VOID};
     change_module(module, find_or_add, &request, failure);
     return request.type;
 }
 
-Type array_type(const Module *module, Type element, uint64_t count, Failure *failure)
+Type array_type(const Module *module, Type element, uint64_t count, Failure *failure, Location location)
 {
-    return intern(module, &(Aggregate){.is_array = true, .count = count, .members = &element}, failure);
+    return intern(module, &(Aggregate){.is_array = true, .count = count, .members = &element}, failure, location);
 }
 
-Type struct_type(const Module *module, const Type *members, uint32_t count, bool is_packed, Failure *failure)
+Type struct_type(const Module *module, const Type *members, uint32_t count, bool is_packed, Failure *failure,
+                 Location location)
 {
-    return intern(module, &(Aggregate){.is_packed = is_packed, .count = count, .members = members}, failure);
+    return intern(module, &(Aggregate){.is_packed = is_packed, .count = count, .members = members}, failure, location);
 }
 
 Type member_type(const Module *module, Type aggregate, uint64_t index)

@@ -19,8 +19,9 @@ typedef struct {
 void create_aggregate_table(Module *module);
 
 /* Any thread may ask. Equal shapes are equal types: structs have no names. */
-Type array_type(const Module *module, Type element, uint64_t count, Failure *failure);
-Type struct_type(const Module *module, const Type *members, uint32_t count, bool is_packed, Failure *failure);
+Type array_type(const Module *module, Type element, uint64_t count, Failure *failure, Location location);
+Type struct_type(const Module *module, const Type *members, uint32_t count, bool is_packed, Failure *failure,
+                 Location location);
 
 const Aggregate *aggregate_of(const Module *module, Type type);
 

@@ -176,6 +176,7 @@ typedef struct {
     const struct ModulePlan *plan; /* see opt/plan.h */
     struct Callees *callees;       /* see select/callees.c */
     String triple, source_name, assembly;
+    Location assembly_location;
     VECTOR(Constructor) constructors, destructors;
     VECTOR(String) printf_formats;
     bool has_opencl_version, has_debug_information;

@@ -121,7 +121,7 @@ static Value integer_significand(Builder *builder, Value magnitude, unsigned pre
 {
     Function *function = builder->function;
     Type type = type_of(function, magnitude);
-    Type both = struct_type(function->module, (Type[]){type, TYPE_I32}, 2, false, function->scratch->failure);
+    Type both = struct_type(function->module, (Type[]){type, TYPE_I32}, 2, false, function->scratch->failure, 0);
     Value split = build_pure(builder, IR_INTRINSIC, INTRINSIC_FREXP, both, &magnitude, 1);
     *exponent = build_pure(builder, IR_EXTRACT, 1, TYPE_I32, &split, 1);
     Value fraction = build_pure(builder, IR_EXTRACT, 0, type, &split, 1);

@@ -4,8 +4,6 @@
 #include "opt/opt.h"
 #include "opt/symbols.h"
 
-enum { MOST_NODES = 1 << 23 };
-
 typedef struct {
     Function *caller;
     const Function *callee;
@@ -164,9 +162,7 @@ static void return_to_call(Inlining *inlining)
 
 static void inline_call(Function *caller, Value call, const Function *callee)
 {
-    if (caller->nodes.count + callee->nodes.count > MOST_NODES)
-        fail(caller->arena->failure, node_at(caller, call)->location,
-             "inlining makes the function longer than %d operations", MOST_NODES);
+
     ArenaMark mark = arena_mark(caller->scratch);
     Inlining inlining = {.caller = caller, .callee = callee, .call = call};
     Builder builder = builder_before(caller, call);

@@ -186,6 +186,25 @@ static void inherit_from_callees(const Module *module, const IndexVector *callee
     }
 }
 
+/* Calls within calls can double a function at each level, so its size is worked out before anything is copied. */
+static void limit_inlining(const Module *module, const IndexVector *callees_first)
+{
+    enum { MOST_NODES = 1 << 23 };
+    FOR_EACH (function, callees_first) {
+        SymbolPlan *plan = plan_of(module, *function);
+        uint64_t added = 0;
+        FOR_EACH (callee, &plan->callees)
+            if (plan_of(module, *callee)->body && !plan_of(module, *callee)->is_recursive &&
+                symbol_at(module, *callee)->function.attributes.always_inline)
+                added += plan_of(module, *callee)->inlined_nodes;
+        plan->inlined_nodes = plan->body ? plan->body->nodes.count + added : 0;
+        if (plan->body && added > MOST_NODES)
+            fail(module->arena->failure, symbol_at(module, *function)->location,
+                 "inlining adds more than %d operations to %.*s", MOST_NODES,
+                 STRING_ARGUMENT(symbol_at(module, *function)->name));
+    }
+}
+
 static void plan_calls(Planner *planner, ModulePlan *plan)
 {
     Module *module = planner->module;
@@ -198,6 +217,7 @@ static void plan_calls(Planner *planner, ModulePlan *plan)
         if (plan->symbols[symbol].body)
             visit_callees(planner, symbol, states, &callees_first);
     inherit_from_callees(module, &callees_first);
+    limit_inlining(module, &callees_first);
     FOR_EACH (function, &callees_first) {
         SymbolPlan *planned = &plan->symbols[*function];
         const Symbol *symbol = symbol_at(module, *function);

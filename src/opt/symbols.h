@@ -8,6 +8,7 @@ typedef struct SymbolPlan {
     Function *body; /* if planning has read it */
     IndexVector callees, lds_variables;
     uint32_t inputs;
+    uint64_t inlined_nodes; /* its size once its calls are inlined */
     bool is_reached, is_compiled, is_address_taken;
     bool is_recursive;      /* one function of each cycle is marked so */
     bool reaches_recursion; /* or code that is not known */

@@ -80,7 +80,7 @@ static Value pair_with_success(Body *body, Value old, Value expected)
 {
     Type members[] = {type_of(body->function, old), TYPE_I1};
     Value success = add_node(body, (NodeHead){IR_ICMP, 0, TYPE_I1, {ICMP_EQ}}, VALUES(old, expected));
-    return ADD_NODE(body, IR_COMPOSE, 0, struct_type(body->module, members, 2, false, body->scratch->failure), old,
+    return ADD_NODE(body, IR_COMPOSE, 0, struct_type(body->module, members, 2, false, body->scratch->failure, 0), old,
                     success);
 }
 

@@ -39,17 +39,18 @@ Type make_vector_type(Type element, uint64_t lanes, Failure *failure, Location l
     return is_sized(element) ? vector_type(element, (unsigned)lanes) : TYPE_OPAQUE;
 }
 
-Type make_array_type(const Module *module, Type element, uint64_t count, Failure *failure)
+Type make_array_type(const Module *module, Type element, uint64_t count, Failure *failure, Location location)
 {
-    return is_sized(element) ? array_type(module, element, count, failure) : TYPE_OPAQUE;
+    return is_sized(element) ? array_type(module, element, count, failure, location) : TYPE_OPAQUE;
 }
 
-Type make_struct_type(const Module *module, const Type *members, uint32_t count, bool is_packed, Failure *failure)
+Type make_struct_type(const Module *module, const Type *members, uint32_t count, bool is_packed, Failure *failure,
+                      Location location)
 {
     for (uint32_t i = 0; i < count; i++)
         if (!is_sized(members[i]))
             return TYPE_OPAQUE;
-    return struct_type(module, members, count, is_packed, failure);
+    return struct_type(module, members, count, is_packed, failure, location);
 }
 
 Convention find_convention(uint64_t number, Failure *failure, Location location)

@@ -45,8 +45,9 @@ static inline AddressSpace known_space(uint64_t space)
 /* These refuse what cannot be. A member without a size gives TYPE_OPAQUE. */
 Type make_integer_type(uint64_t bits, Failure *failure, Location location);
 Type make_vector_type(Type element, uint64_t lanes, Failure *failure, Location location);
-Type make_array_type(const Module *module, Type element, uint64_t count, Failure *failure);
-Type make_struct_type(const Module *module, const Type *members, uint32_t count, bool is_packed, Failure *failure);
+Type make_array_type(const Module *module, Type element, uint64_t count, Failure *failure, Location location);
+Type make_struct_type(const Module *module, const Type *members, uint32_t count, bool is_packed, Failure *failure,
+                      Location location);
 
 /* From its number in bitcode. */
 Convention find_convention(uint64_t number, Failure *failure, Location location);

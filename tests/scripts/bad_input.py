@@ -58,10 +58,14 @@ INVALID = [
     (kernel('call void asm sideeffect "s_clause 1", ""()'), 3, "in inline assembly for gfx942"),
     (kernel("store volatile i8 0, ptr addrspace(3) @l", "@l = addrspace(3) global [65537 x i8] poison"), 2, "LDS"),
     ("define amdgpu_kernel i32 @k() { ret i32 0 }", 1, "a kernel can neither return"),
+    ("@g = external global [4294967296 x [4294967296 x i64]]", 1, "a type is too large"),
+    ('module asm "s_nop 0"', 1, "module-level inline assembly"),
     ("int main() {}", 1, "expected a definition"),
 ]
 
 DOUBLING = "".join(f"%t{i} = type {{ %t{i + 1}, %t{i + 1} }} " for i in range(28)) + "%t28 = type { i8 }"
+INLINED = "define internal void @f{0}() alwaysinline {{ call void @f{1}() call void @f{1}() ret void }} "
+INLINING = "".join(INLINED.format(i, i + 1) for i in range(60)) + "declare void @f60()"
 UNIFORM = [f'%v{i} = call i32 asm sideeffect "", "=s"()' for i in range(20000)]
 UNIFORM += [f'call void asm sideeffect "", "s"(i32 %v{i})' for i in range(20000)]
 STACK = "%a = alloca [{} x i8], addrspace(5)\n%b = getelementptr i8, ptr addrspace(5) %a, i32 %i\n"
@@ -76,6 +80,7 @@ TOO_LARGE = [
     (kernel("store <4096 x i8> zeroinitializer, ptr addrspace(1) %p"), "1 to 4095 elements"),
     ("@g = addrspace(1) global { i8, [2000000000 x i8] } { i8 1, [2000000000 x i8] zeroinitializer }", "1 GiB"),
     (kernel("store %t0 zeroinitializer, ptr addrspace(1) %p", DOUBLING), "1048576 scalars"),
+    (kernel("call void @f0()", INLINING), "inlining adds more than"),
     (kernel(STACK.format(3 << 30)), "at most 2 GiB"),
     (kernel(STACK.format(MEGABYTE)), "bytes of stack"),
     ("define void @f([300000 x i32] %a) { ret void }", "more than a megabyte"),

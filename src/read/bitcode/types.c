@@ -56,13 +56,14 @@ static Type read_type(const Module *module, const BitcodeIndex *index, Stream *s
     case TYPE_CODE_INTEGER: return make_integer_type(first, failure, 0);
     case TYPE_CODE_POINTER: return pointer_type(known_space(first));
     case TYPE_CODE_TYPED_POINTER: return pointer_type(known_space(take_optional(stream)));
-    case TYPE_CODE_ARRAY: return make_array_type(module, take_type(index, stream), first, failure);
+    case TYPE_CODE_ARRAY: return make_array_type(module, take_type(index, stream), first, failure, 0);
     case TYPE_CODE_VECTOR:
         if (operand_at(stream, 2))
             fail(failure, 0, "amdgcn has no scalable vectors");
         return make_vector_type(take_type(index, stream), first, failure, 0);
     case TYPE_CODE_STRUCT:
-    case TYPE_CODE_NAMED_STRUCT: return make_struct_type(module, take_types(index, stream, rest), rest, first, failure);
+    case TYPE_CODE_NAMED_STRUCT:
+        return make_struct_type(module, take_types(index, stream, rest), rest, first, failure, 0);
     default: return TYPE_OPAQUE;
     }
 }

@@ -95,7 +95,8 @@ static Constant parse_characters(Parser *parser, Type type)
     Location location = location_of(&parser->scanner);
     parser->scanner.at++;
     String text = scan_string(&parser->scanner);
-    if (type != array_type(parser->module, TYPE_I8, text.length, parser->scanner.arena->failure))
+    if (type !=
+        array_type(parser->module, TYPE_I8, text.length, parser->scanner.arena->failure, location_of(&parser->scanner)))
         refuse_type(parser, location, type);
     return named_constant(CONSTANT_BYTES, type, text);
 }

@@ -179,6 +179,8 @@ static void find_entities(ModuleParser *reader)
         } else if (accept_word(scanner, "source_filename")) {
             reader->module->source_name = parse_assigned_string(scanner);
         } else if (accept_word(scanner, "module")) {
+            if (!assembly.count)
+                reader->module->assembly_location = location_of(scanner);
             expect_word(scanner, "asm");
             buffer_string(&assembly, scan_string(scanner));
             buffer_character(&assembly, '\n');

@@ -49,7 +49,8 @@ static Type parse_struct_type(Parser *parser, bool is_packed)
     }
     if (is_packed)
         expect(scanner, '>');
-    return make_struct_type(parser->module, members.items, members.count, is_packed, scanner->arena->failure);
+    return make_struct_type(parser->module, members.items, members.count, is_packed, scanner->arena->failure,
+                            location_of(scanner));
 }
 
 /* After the opening bracket of an array or a vector. */
@@ -65,7 +66,7 @@ static Type parse_sequence_type(Parser *parser, char closing)
     expect(scanner, closing);
     if (closing == '>')
         return make_vector_type(element, count, scanner->arena->failure, location);
-    return make_array_type(parser->module, element, count, scanner->arena->failure);
+    return make_array_type(parser->module, element, count, scanner->arena->failure, location_of(scanner));
 }
 
 /* A type that is met again while it is read counts as opaque, which is all that a typed pointer needs. */
