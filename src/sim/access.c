@@ -146,7 +146,8 @@ static uint32_t displacement_of(const Step *step, unsigned part)
     return access->spacing * (uint8_t)(step->instruction.offset >> 8 * part);
 }
 
-static void time_addresses(Wave *wave, const Step *step, const Addresses *addresses, uint64_t lanes)
+__attribute__((noinline)) static void time_addresses(Wave *wave, const Step *step, const Addresses *addresses,
+                                                     uint64_t lanes)
 {
     const Access *access = step->meaning->detail;
     uint64_t of_lane[MOST_LANES];
@@ -158,7 +159,7 @@ static void time_addresses(Wave *wave, const Step *step, const Addresses *addres
         time_memory_addresses(wave, of_lane, lanes, access->size, addresses->is_interleaved);
 }
 
-static uint64_t locate(Wave *wave, const Step *step, Addresses *addresses)
+static inline uint64_t locate(Wave *wave, const Step *step, Addresses *addresses)
 {
     const Access *access = step->meaning->detail;
     uint64_t lanes = access->transposed_bits && exec_of(wave) ? low_mask(wave->lanes) : exec_of(wave);
@@ -260,8 +261,20 @@ static void store_window(Wave *wave, const Window *window, unsigned size, unsign
         store_rows(window->twin, window, size, wave->lanes, staging->twins + first_word);
 }
 
+__attribute__((noinline)) static void transfer_lane(Wave *wave, const Addresses *addresses, Direction direction,
+                                                    unsigned part, unsigned lane, Staging *staging)
+{
+    const Access *access = wave->step->meaning->detail;
+    LaneData data = staged_lane(staging, lane);
+    Transfer transfer = transfer_of(wave, &data, lane, direction, part, access->size);
+    addresses->transfer(&transfer, addresses, displacement_of(wave->step, part));
+    if (direction != TRANSFER_STORE)
+        stage_lane(staging, lane, &data);
+}
+
 /* The lanes that need no special care go together, and the rest one by one. Returns all that took part. */
-static uint64_t transfer_lanes(Wave *wave, const Step *step, Direction direction, Staging *staging)
+__attribute__((always_inline)) static inline uint64_t transfer_lanes(Wave *wave, const Step *step, Direction direction,
+                                                                     Staging *staging)
 {
     const Access *access = step->meaning->detail;
     bool stores = direction == TRANSFER_STORE;
@@ -271,14 +284,14 @@ static uint64_t transfer_lanes(Wave *wave, const Step *step, Direction direction
         Window window;
         window.lanes = stores && step->meaning->unit != UNIT_LDS ? lanes & ~staging->undefined : lanes;
         open_window(wave, &addresses, displacement_of(step, part), access->size, stores, &window);
-        (stores ? store_window : load_window)(wave, &window, access->size, part * access->size / 4, staging);
-        FOR_EACH_BIT (lane, lanes & ~window.lanes & ~window.empty_lanes) {
-            LaneData data = staged_lane(staging, (unsigned)lane);
-            Transfer transfer = transfer_of(wave, &data, lane, direction, part, access->size);
-            addresses.transfer(&transfer, &addresses, displacement_of(step, part));
-            if (!stores)
-                stage_lane(staging, (unsigned)lane, &data);
-        }
+        if (stores)
+            store_window(wave, &window, access->size, part * access->size / 4, staging);
+        else if (wave->machine->checks || window.lanes != lanes || !lanes)
+            load_window(wave, &window, access->size, part * access->size / 4, staging);
+        else
+            load_rows(window.bytes, &window, access->size, wave->lanes, staging->values + part * access->size / 4);
+        FOR_EACH_BIT (lane, lanes & ~window.lanes & ~window.empty_lanes)
+            transfer_lane(wave, &addresses, direction, part, (unsigned)lane, staging);
     }
     return lanes;
 }

@@ -274,13 +274,19 @@ WIDE_VECTORS static void locate_by_format(Wave *wave, const Step *step, uint64_t
         locate_by_address(wave, step, size, addresses);
 }
 
-void locate_lanes(Wave *wave, const Step *step, uint64_t lanes, unsigned size, Addresses *addresses)
+static void check_address_operands(const Wave *wave, const Step *step, uint64_t lanes)
 {
     check_address_operand(wave, step->instruction.sources[SOURCE_ADDRESS], lanes);
     if (step->meaning->unit != UNIT_LDS)
         check_address_operand(wave, step->instruction.sources[SOURCE_SCALAR], lanes);
     if (step->behaviour & DOES_READ_M0)
         check_address_operand(wave, physical_operand(REGISTER_M0, 1), lanes);
+}
+
+void locate_lanes(Wave *wave, const Step *step, uint64_t lanes, unsigned size, Addresses *addresses)
+{
+    if (wave->undefined)
+        check_address_operands(wave, step, lanes);
     locate_by_format(wave, step, lanes, size, addresses);
 }
 
@@ -294,8 +300,7 @@ WIDE_VECTORS static void place_window(const Wave *wave, const Addresses *address
     uint32_t last = (uint32_t)MINIMUM(end - size, UINT32_MAX), any_outside = 0;
     unsigned lanes = wave->lanes;
     FOR_EACH_LANE (lane, lanes) {
-        uint32_t low = addresses->low[lane], offset = low - (uint32_t)start;
-        uint32_t borrow = low < offset;
+        uint32_t low = addresses->low[lane], offset = low - (uint32_t)start, borrow = low < offset;
         outside[lane] = (addresses->high[lane] - (uint32_t)(start >> 32) - borrow) | (MAXIMUM(offset, last) - last);
         window->offsets[lane] = offset;
         any_outside |= outside[lane];

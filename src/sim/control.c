@@ -136,6 +136,8 @@ static void wait_for_everything(Wave *wave, const Step *step)
 static void wait_for_counters(Wave *wave, const Step *step)
 {
     unsigned fields = immediate_of(step);
+    if (!wave->waits && !wave->timeline)
+        return;
     if (wave_has(wave, FEATURE_SPLIT_COUNTERS)) {
         wait_for_everything(wave, step);
     } else if (wave_has(wave, FROM(GFX110))) {

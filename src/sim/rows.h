@@ -117,9 +117,9 @@ static inline void gather_rows(Row *restrict rows, const uint8_t *memory, const 
                                unsigned lanes)
 {
     uint32_t packed[4 * MOST_LANES], *restrict to = words == 1 ? rows[0] : packed;
-    for (size_t first = 0; first < lanes; first += 16)
-#pragma GCC unroll 16
-        for (size_t lane = first; lane != first + 16; lane++)
+    for (size_t first = 0; first < lanes; first += 32)
+#pragma GCC unroll 32
+        for (size_t lane = first; lane != first + 32; lane++)
             memcpy(to + lane * words, memory + offsets[lane], 4 * words);
     FOR_EACH_LANE (lane, words == 1 ? 0 : lanes)
 #pragma GCC unroll 4

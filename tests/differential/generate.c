@@ -572,11 +572,14 @@ String generate(uint64_t seed, const Setting *setting, unsigned allowed, Arena *
     for (unsigned count = has(generator, WITH_CALLS) ? 1 + below(generator, MOST_HELPERS) : 0; count; count--)
         make_helper(generator);
     make_kernel(generator);
-    Text modes = !has(generator, WITH_LOOSE)
-                     ? ""
-                     : ONE_OF(generator, "", "\"denormal-fp-math-f32\"=\"preserve-sign\" ",
-                              "\"denormal-fp-math-f32\"=\"preserve-sign\" \"amdgpu-ieee\"=\"false\" ",
-                              "\"denormal-fp-math\"=\"preserve-sign\" \"amdgpu-ieee\"=\"false\" ");
+    /* Before gfx8, LLVM's calling convention passes a half as a float, and converting it would flush it. */
+    bool may_flush_halves = !generator->helper_count || target_has(&setting->target, FROM(GFX8));
+    Text modes =
+        !has(generator, WITH_LOOSE)
+            ? ""
+            : ONE_OF(generator, "", "\"denormal-fp-math-f32\"=\"preserve-sign\" ",
+                     "\"denormal-fp-math-f32\"=\"preserve-sign\" \"amdgpu-ieee\"=\"false\" ",
+                     may_flush_halves ? "\"denormal-fp-math\"=\"preserve-sign\" \"amdgpu-ieee\"=\"false\" " : "");
     add_line(generator, "attributes #0 = { convergent %s}", modes);
     Buffer text = {.arena = arena};
     FOR_EACH (line, &generator->lines) {
