@@ -82,17 +82,17 @@ static uint32_t shift_to_bytes(uint32_t a, uint32_t b, unsigned amount, NumberKi
 }
 
 #define KERNEL(name, Word, FOR_LANES, value) DEFINE_KERNEL(name, Word, Word, Word, FOR_LANES, result = (Word)(value))
-#define NARROW(name, shapes, traits, value) WIDE_VECTORS KERNEL(narrow_##name, uint32_t, FOR_EACH_LANE, value)
-#define SPARSE(name, shapes, traits, value) KERNEL(narrow_##name, uint32_t, FOR_EACH_ACTIVE_LANE, value)
-#define WIDE(name, shapes, traits, value) WIDE_VECTORS KERNEL(wide_##name, uint64_t, FOR_EACH_LANE, value)
+#define NARROW(name, shapes, traits, value) WIDE_VECTORS KERNEL(narrow_integer_##name, uint32_t, FOR_EACH_LANE, value)
+#define SPARSE(name, shapes, traits, value) KERNEL(narrow_integer_##name, uint32_t, FOR_EACH_ACTIVE_LANE, value)
+#define WIDE(name, shapes, traits, value) WIDE_VECTORS KERNEL(wide_integer_##name, uint64_t, FOR_EACH_LANE, value)
 #define BOTH(name, shapes, traits, value) NARROW(name, shapes, traits, value) WIDE(name, shapes, traits, value)
 #include "sim/vector_integer.def"
 
 const VectorRow integer_rows[] = {
-#define NARROW(name, shapes, traits, value) {shapes, traits, narrow_##name, NULL},
+#define NARROW(name, shapes, traits, value) {shapes, traits, narrow_integer_##name, NULL},
 #define SPARSE NARROW
-#define WIDE(name, shapes, traits, value) {shapes, traits, NULL, wide_##name},
-#define BOTH(name, shapes, traits, value) {shapes, traits, narrow_##name, wide_##name},
+#define WIDE(name, shapes, traits, value) {shapes, traits, NULL, wide_integer_##name},
+#define BOTH(name, shapes, traits, value) {shapes, traits, narrow_integer_##name, wide_integer_##name},
 #include "sim/vector_integer.def"
     {0},
 };
