@@ -14,7 +14,7 @@ typedef struct {
     Time read, written, loaded;
 } Times;
 
-typedef struct {
+struct Pairer {
     MirFunction *mir;
     Instruction **items; /* of the block */
     Time start, barrier, last_access;
@@ -22,7 +22,7 @@ typedef struct {
     Time open[OPEN_CANDIDATES]; /* a ring; 0 where the candidate has been paired */
     unsigned next_open;
     Times registers[TRACKED_REGISTERS + LARGEST_TUPLE];
-} Pairer;
+};
 
 static Instruction **place_at(const Pairer *pairer, Time time)
 {
@@ -194,7 +194,7 @@ static bool find_partner(Pairer *pairer, Instruction *instruction, Time now)
     return false;
 }
 
-static void pair_in_block(Pairer *pairer, InstructionList *list)
+void pair_for_dual_issue(Pairer *pairer, InstructionList *list)
 {
     pairer->items = list->items;
     pairer->barrier = pairer->quiet_from = pairer->start - 1;
@@ -220,11 +220,10 @@ static void pair_in_block(Pairer *pairer, InstructionList *list)
     pairer->start += list->count;
 }
 
-void pair_for_dual_issue(MirFunction *mir)
+Pairer *pairer_create(MirFunction *mir)
 {
     Pairer *pairer = NEW_ZEROS(mir->scratch, Pairer, 1);
     pairer->mir = mir;
     pairer->start = 1;
-    FOR_EACH (block, &mir->blocks)
-        pair_in_block(pairer, &block->instructions);
+    return pairer;
 }

@@ -177,6 +177,7 @@ static void choose_in_block(MirFunction *mir, InstructionList *list)
 {
     bool is_scc_needed = false;
     for (uint32_t i = list->count; i--;) {
+        prefetch_instruction(list, i - PREFETCH_DISTANCE);
         Instruction *instruction = list->items[i];
         const Description *description = describe(instruction->opcode);
         if (is_vector_arithmetic(description) && half_count(instruction) == 1) {
@@ -207,10 +208,12 @@ static void tidy_block(const Target *target, InstructionList *list)
 
 void choose_encodings(MirFunction *mir)
 {
-    FOR_EACH (block, &mir->blocks)
+    Pairer *pairer =
+        target_has(mir->target, FEATURE_DUAL_ISSUE) && mir->target->wave_size == 32 ? pairer_create(mir) : NULL;
+    FOR_EACH (block, &mir->blocks) {
         choose_in_block(mir, &block->instructions);
-    if (target_has(mir->target, FEATURE_DUAL_ISSUE) && mir->target->wave_size == 32)
-        pair_for_dual_issue(mir);
-    FOR_EACH (block, &mir->blocks)
+        if (pairer)
+            pair_for_dual_issue(pairer, &block->instructions);
         tidy_block(mir->target, &block->instructions);
+    }
 }

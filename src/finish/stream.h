@@ -104,5 +104,8 @@ void rewrite_blocks(MirFunction *mir, BlockRewriter *rewrite, void *pass);
 
 void copy_instructions(Arena *arena, InstructionList *copy, const InstructionList *list);
 
-void pair_for_dual_issue(MirFunction *mir);
+/* It leaves NULL where the second of a pair was. */
+typedef struct Pairer Pairer;
+Pairer *pairer_create(MirFunction *mir);
+void pair_for_dual_issue(Pairer *pairer, InstructionList *list);
 void add_issue_hints(MirFunction *mir);

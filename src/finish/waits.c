@@ -622,6 +622,7 @@ static void insert_in_block(void *pass, BlockId id, History *history, Instructio
     start_block(waiter, id, history);
     for (uint32_t i = 0; i < list->count; i++) {
         Instruction *instruction = list->items[i];
+        prefetch_instruction(list, i + PREFETCH_DISTANCE);
         if (has_branch && i + 1 == list->count)
             wait_before_loops(waiter, id);
         if (!follows_vccz && is_uninvolved(waiter, instruction)) {
@@ -681,7 +682,9 @@ void insert_waits(MirFunction *mir)
     for (unsigned counter = 0; counter < JOINT_COUNTERS; counter++)
         waiter.joint_parts[counter] =
             next_part(target, IMMEDIATE_COUNTERS, counter ? waiter.joint_parts[counter - 1] : NULL);
-    if (mir->blocks.count > ENTRY_BLOCK + 1)
+    if (has_loops(mir))
         survey(&waiter);
+    else
+        waiter.has_fences = true; /* there is no second trip to save */
     rewrite_blocks(mir, insert_in_block, &waiter);
 }

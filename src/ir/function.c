@@ -49,6 +49,8 @@ static Value add_floating(Function *function, Operation operation, Type type, ui
     node->bits = bits;
     node->is_divergent = operation == IR_INPUT && immediate >= INPUT_ITEM_ID_X && immediate <= INPUT_ITEM_ID_Z;
     note_operation(function, operation);
+    if (operation != IR_CONSTANT || is_scalar_pointer(type))
+        VECTOR_PUSH(function->arena, &function->symbolic, function->nodes.count - 1);
     return function->nodes.count - 1;
 }
 

@@ -93,6 +93,8 @@ typedef struct {
     VECTOR(CallSite) call_sites;
     VECTOR(SourceLine) source_lines;
     HashIndex floating; /* of values */
+    IndexVector
+        symbolic; /* the floating values that are not plain numbers: arguments, inputs, addresses and the like */
 
     uint64_t operations_seen[2]; /* a bit for each generic operation ever built, so that passes can be skipped */
     bool is_ordered;             /* order_blocks() holds; changing an edge clears it */

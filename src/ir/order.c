@@ -119,6 +119,11 @@ static void renumber_block(Function *function, BlockId id, const BlockId *number
 static void renumber_blocks(Function *function, const LoopForest *forest)
 {
     const BlockId *number = number_blocks(function, forest);
+    BlockId unchanged = ENTRY_BLOCK;
+    while (unchanged < function->blocks.count && number[unchanged] == unchanged)
+        unchanged++;
+    if (unchanged == function->blocks.count)
+        return;
     for (uint32_t i = 0; i < forest->reachable; i++)
         renumber_block(function, forest->reverse_postorder[i], number);
     const Block *old = arena_copy(function->scratch, function->blocks.items, function->blocks.count * sizeof(Block));

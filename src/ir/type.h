@@ -118,3 +118,8 @@ static inline unsigned type_bits(Type type)
 {
     return element_bits(type) * MAXIMUM(vector_lanes(type), 1);
 }
+
+static inline bool is_scalar_pointer(Type type)
+{
+    return type_kind(type) == KIND_POINTER && !vector_lanes(type);
+}

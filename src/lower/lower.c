@@ -410,6 +410,7 @@ static void start_fresh_nodes(Function *function)
                                             function->scratch, function->nodes.count + function->nodes.count / 2);
     function->nodes = fresh->nodes;
     function->floating = fresh->floating;
+    function->symbolic = fresh->symbolic;
     memcpy(function->operations_seen, fresh->operations_seen, sizeof fresh->operations_seen);
     function->is_legal = true;
 }

@@ -169,6 +169,26 @@ static inline MirBlock *mir_block(const MirFunction *mir, BlockId block)
     return &mir->blocks.items[block];
 }
 
+static inline bool has_loops(const MirFunction *mir)
+{
+    FOR_EACH (block, &mir->blocks)
+        if (block->place.loop)
+            return true;
+    return false;
+}
+
+/* Scheduling scatters a long block's instructions, and a large function's do not fit the cache. A walk that does little
+ * with each asks for the one so far ahead. */
+enum { PREFETCH_DISTANCE = 24 };
+
+static inline void prefetch_instruction(const InstructionList *list, uint32_t index)
+{
+    if (index < list->count) {
+        __builtin_prefetch(list->items[index]);
+        __builtin_prefetch(&list->items[index]->sources[3]);
+    }
+}
+
 static inline bool is_virtual(Operand operand)
 {
     return is_register(operand) && operand.value;

@@ -190,8 +190,8 @@ static SymbolId named_variable(const Function *function, Value address, uint64_t
 static KeyedVector lds_addresses_in(Function *function)
 {
     KeyedVector addresses = {0};
-    for (uint32_t i = 0; i < function->floating.capacity; i++) {
-        Value value = function->floating.slots[i].number;
+    for (uint32_t i = 0; i < function->symbolic.count; i++) {
+        Value value = function->symbolic.items[i];
         if (operation_of(function, value) != IR_ADDRESS || !node_at(function, value)->uses)
             continue;
         uint64_t offset;

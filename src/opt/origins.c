@@ -69,11 +69,9 @@ uint32_t *find_origins(Function *function, OriginNamer *name_origin, void *conte
 {
     order_blocks(function);
     uint32_t *origins = NEW_ZEROS(function->scratch, uint32_t, function->nodes.count);
-    for (uint32_t i = 0; i < function->floating.capacity; i++) {
-        Value value = function->floating.slots[i].number;
-        if (value && is_scalar_pointer(type_of(function, value)))
-            origins[value] = name_origin(function, value, context);
-    }
+    FOR_EACH (value, &function->symbolic)
+        if (is_scalar_pointer(type_of(function, *value)))
+            origins[*value] = name_origin(function, *value, context);
     IndexVector derived = {0};
     FOR_EACH_BLOCK (block, function) {
         FOR_EACH_VALUE (value, function, block) {

@@ -12,8 +12,3 @@ typedef uint32_t OriginNamer(Function *function, Value pointer, void *context);
 
 /* For each pointer, the origin that all those share from which it may be derived. Orders the blocks. */
 uint32_t *find_origins(Function *function, OriginNamer *name_origin, void *context);
-
-static inline bool is_scalar_pointer(Type type)
-{
-    return type_kind(type) == KIND_POINTER && !vector_lanes(type);
-}

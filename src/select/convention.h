@@ -60,7 +60,8 @@ typedef struct Frame {
     uint16_t scratch_resource;                  /* its first register, where scratch memory is a buffer */
     uint16_t input_registers[INPUT_COUNT], first_preloaded_register;
     uint32_t locals_offset;
-    uint32_t label_count; /* in inline assembly */
+    uint32_t label_count;  /* in inline assembly */
+    uint32_t pseudo_count; /* at most so many are left for build_frame to expand */
     PartLayout parameters;
     VECTOR(Arrival) arrivals;
     LongInstruction *entry;

@@ -335,7 +335,7 @@ static void expand_pseudo(FrameBuilder *builder, const Instruction *instruction)
 
 static void expand_pseudos(FrameBuilder *builder, InstructionList *list)
 {
-    uint32_t first = 0;
+    uint32_t first = 0, *left = &builder->mir->frame->pseudo_count;
     while (first < list->count && !is_frame_pseudo(list->items[first]->opcode))
         first++;
     if (first == list->count)
@@ -343,11 +343,14 @@ static void expand_pseudos(FrameBuilder *builder, InstructionList *list)
     InstructionList expanded = {0};
     VECTOR_RESERVE(builder->mir->arena, &expanded, list->count + 8);
     builder->list = &expanded;
-    FOR_EACH (instruction, list)
-        if (is_frame_pseudo((*instruction)->opcode))
+    FOR_EACH (instruction, list) {
+        if (*left && is_frame_pseudo((*instruction)->opcode)) {
             expand_pseudo(builder, *instruction);
-        else
+            --*left;
+        } else {
             VECTOR_PUSH(builder->mir->arena, &expanded, *instruction);
+        }
+    }
     *list = expanded;
 }
 
@@ -438,8 +441,8 @@ void build_frame(MirFunction *mir)
     if (mir->frame->moves_stack_pointer)
         builder.bytes = (uint32_t)round_up(builder.bytes, STACK_ALIGNMENT);
     mir->resources.frame_bytes = builder.bytes;
-    FOR_EACH (block, &mir->blocks)
-        expand_pseudos(&builder, &block->instructions);
+    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count && mir->frame->pseudo_count; id++)
+        expand_pseudos(&builder, &mir_block(mir, id)->instructions);
     if (mir->frame->label_count)
         cut_at_labels(mir);
 }

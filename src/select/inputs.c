@@ -193,6 +193,7 @@ Operand symbol_address(Selector *selector, SymbolId id)
     address.sources[1] = symbol_operand(
         selector->mir, (SymbolReference){id, is_indirect ? REFERENCE_GOT_HIGH : REFERENCE_RELATIVE_HIGH, 0});
     emit(selector, &address);
+    selector->frame->pseudo_count++;
     selector->blocks[selector->block].scc = (SccContents){0};
     if (!is_indirect)
         return address.definitions[0];
@@ -215,8 +216,8 @@ static void survey_function(Selector *selector)
 {
     const Function *function = selector->function;
     bool uses_lds = false;
-    for (uint32_t i = 0; i < function->floating.capacity; i++) {
-        const Node *node = node_at(function, function->floating.slots[i].number);
+    FOR_EACH (value, &function->symbolic) {
+        const Node *node = node_at(function, *value);
         if (node->operation == IR_INPUT && node->uses)
             selector->wanted_inputs |= 1u << node->immediate;
     }
@@ -291,6 +292,7 @@ void end_function(Selector *selector)
     Frame *frame = selector->frame;
     InstructionList *list = &mir_block(selector->mir, ENTRY_BLOCK)->instructions;
     frame->entry = append_long_instruction(selector->mir, list, P_ENTRY, frame->arrivals.count, 0);
+    frame->pseudo_count++;
     move_last_to_front(list);
     for (uint32_t i = 0; i < frame->arrivals.count; i++)
         frame->entry->definitions[i] = frame->arrivals.items[i].units;

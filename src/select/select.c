@@ -199,11 +199,11 @@ MirFunction *select_instructions(Function *function)
         .frame = mir->frame = NEW_ZEROS(function->arena, Frame, 1),
         .scratch = function->scratch,
         .block = ENTRY_BLOCK,
+        .has_loops = has_loops(mir),
         .values = NEW_ZEROS(function->scratch, Selected, function->nodes.count),
         .blocks = NEW_ZEROS(function->scratch, BlockState, function->blocks.count),
     };
-    FOR_EACH (block, &function->blocks)
-        selector.has_loops |= block->place.loop != 0;
+
     begin_function(&selector);
     for (BlockId id = ENTRY_BLOCK; id < function->blocks.count; id++) {
         switch_block(&selector, id);

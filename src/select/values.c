@@ -64,6 +64,7 @@ LongInstruction *emit_long(Selector *selector, Opcode opcode, unsigned definitio
     LongInstruction *made =
         append_long_instruction(selector->mir, current_list(selector), opcode, definitions, sources);
     made->head.location = selector->location;
+    selector->frame->pseudo_count++;
     selector->blocks[selector->block].scc = (SccContents){0};
     return made;
 }

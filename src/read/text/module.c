@@ -5,7 +5,7 @@
  * declaration. */
 #include "read/text/parser.h"
 
-enum { BYTES_PER_INSTRUCTION = 48 };
+enum { BYTES_PER_INSTRUCTION = 32 };
 
 typedef struct {
     Name name;
