@@ -174,6 +174,8 @@ static Element quotient(const Step *step, double a, double b)
 
 static Element multiply_add(const Step *step, double a, double b, double c)
 {
+    if (c == 0 && step->head.flags & ALLOW_CONTRACT && product(step, a, b).knowledge == UNKNOWN)
+        return unknown; /* it may become a product, and that be contracted */
     Type type = step->head.type;
     Element together = arithmetic_result(step, fused(type, a, b, c));
     if (step->head.operation == IR_FMA)
