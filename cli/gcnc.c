@@ -7,14 +7,26 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+
+static long count_page_faults(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_minflt + usage.ru_majflt;
+}
 
 /* Mapping the program's own pages is a fifth of a small compilation. Linux 6.1 and later can join them into one huge
- * page, which stays in the file cache for later runs. Where that fails, nothing changes. */
+ * page, which stays in the file cache for later runs. Asking is not free, so it is done only if a page in the middle
+ * is not mapped yet. Where it fails, nothing changes. */
 static void join_own_pages(void)
 {
     enum { COLLAPSE = 25 /* MADV_COLLAPSE */, HUGE_PAGE = 2 << 20 };
-    extern char program_start[] __asm__("__executable_start");
-    madvise(program_start, HUGE_PAGE, COLLAPSE);
+    extern char program_start[] __asm__("__executable_start"), text_end[] __asm__("etext");
+    long faults = count_page_faults();
+    (void)*(volatile char *)&program_start[(text_end - program_start) / 2];
+    if (count_page_faults() != faults)
+        madvise(program_start, HUGE_PAGE, COLLAPSE);
 }
 
 /* They give way to the code on the standard output. */
@@ -71,6 +83,10 @@ int main(int count, char **words)
         write_output(output, result->code, result->code_size);
     write_remarks("-", result->explanation, output);
     write_remarks(command.report, result->report, output);
+#ifdef __SANITIZE_ADDRESS__
     gcnc_release(result);
     exit(0);
+#else
+    _Exit(0); /* nothing is buffered, and tidying up would be a thirtieth of a small compilation */
+#endif
 }

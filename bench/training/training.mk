@@ -8,9 +8,9 @@ TRAINEE = $(BUILD)/training
 TRAINED_OBJECTS = $(call objects,$(COMPILER_FOLDERS))
 TRAIN = $(TRAINEE)/gcnc -j1 -mtriple=amdgcn-amd-amdhsa -o /dev/null
 
-# Some of the tests are meant to be refused.
+# The counts are written by exit(). Some of the tests are meant to be refused.
 $(TRAINEE)/done: $(filter-out src/sim/%,$(wildcard src/*/*.* src/*/*/*.*)) bench/training/typical.bc
-	$(MAKE) BUILD=$(TRAINEE) CFLAGS='$(filter-out -flto%,$(CFLAGS)) -fprofile-generate' $(TRAINEE)/gcnc
+	$(MAKE) BUILD=$(TRAINEE) CFLAGS='$(filter-out -flto%,$(CFLAGS)) -fprofile-generate -D_Exit=exit' $(TRAINEE)/gcnc
 	find $(TRAINEE) -name '*.gcda' -delete
 	for target in gfx900 gfx90a gfx942 gfx942 gfx950 gfx1030 gfx1100 gfx1100 gfx1201 gfx1250; do \
 	    for type in obj obj hsaco asm; do $(TRAIN) -mcpu=$$target -filetype=$$type bench/training/typical.bc || exit; done; \

@@ -55,6 +55,21 @@ static void *work(void *argument)
     return NULL;
 }
 
+/* Linux may leave a new thread on its creator's processor for longer than the job takes. */
+static bool start_elsewhere(Worker *worker)
+{
+    cpu_set_t allowed;
+    if (pthread_create(&worker->thread, NULL, work, worker) != 0)
+        return false;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+        cpu_set_t others = allowed;
+        CPU_CLR(sched_getcpu(), &others);
+        pthread_setaffinity_np(worker->thread, sizeof others, &others);
+        pthread_setaffinity_np(worker->thread, sizeof allowed, &allowed);
+    }
+    return true;
+}
+
 static unsigned count_processors(void)
 {
     cpu_set_t allowed;
@@ -91,7 +106,7 @@ const Workspace *compile_functions(const Pipeline *pipeline, FunctionResults *re
     for (unsigned i = 0; i < worker_count; i++)
         workers[i].queue = &queue;
     unsigned started = 1; /* if the system gives fewer threads, those share the work */
-    while (started < worker_count && pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)
+    while (started < worker_count && start_elsewhere(&workers[started]))
         started++;
     work(&workers[0]);
 
