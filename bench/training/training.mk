@@ -19,9 +19,14 @@ $(TRAINEE)/done: $(filter-out src/sim/%,$(wildcard src/*/*.* src/*/*/*.*)) bench
 	    for case in examples/*.ll tests/cases/*/*.ll; do $(TRAIN) -mcpu=$$target -filetype=obj $$case 2>/dev/null; done; \
 	done; touch $@
 
+# Loops here are short, so unrolling them only fills the cache. Code that is not hot is optimised for size, so nearly
+# all that runs should count as hot.
+TUNING = -fno-peel-loops -fno-unroll-loops -fno-split-loops -fno-unswitch-loops
+$(BUILD)/objects/whole.o: private CFLAGS += --param=hot-bb-count-ws-permille=999
+
 # A count is found by the path of its source and of its object, so both must seem to be the first build's. That build
 # has given the warnings.
 $(TRAINED_OBJECTS): $(TRAINEE)/done
-$(TRAINED_OBJECTS): private ALL_CFLAGS += -fprofile-use -w -iquote $(TRAINEE)/generated \
+$(TRAINED_OBJECTS): private ALL_CFLAGS += -fprofile-use $(TUNING) -w -iquote $(TRAINEE)/generated \
 	-dumpbase $(@:$(BUILD)/%.o=$(TRAINEE)/%)
 endif
