@@ -13,7 +13,7 @@ LDLIBS = -lm -lpthread
 OBJCOPY ?= objcopy
 
 # The dynamic loader would double the time that a small module takes. Sanitizers need it. Code and tables share a
-# segment, so that it fills a huge page: see cli/gcnc.c.
+# segment, so that it fills huge pages: see cli/gcnc.c.
 STATIC ?= $(if $(findstring -fsanitize,$(CFLAGS)),,-static -z noseparate-code)
 
 all:

@@ -16,17 +16,19 @@ static long count_page_faults(void)
     return usage.ru_minflt + usage.ru_majflt;
 }
 
-/* Mapping the program's own pages is a fifth of a small compilation. Linux 6.1 and later can join them into one huge
- * page, which stays in the file cache for later runs. Asking is not free, so it is done only if a page in the middle
- * is not mapped yet. Where it fails, nothing changes. */
+/* Mapping the program's own pages is a fifth of a small compilation. Linux 6.1 and later can join them into two
+ * huge pages, which stay in the file cache for later runs. Asking is not free, so it is done only if a page in the
+ * middle is not mapped yet. Where it fails, nothing changes. */
 static void join_own_pages(void)
 {
     enum { COLLAPSE = 25 /* MADV_COLLAPSE */, HUGE_PAGE = 2 << 20 };
+    /* It follows the tables, and fills the second page. */
+    static const char padding[3 * HUGE_PAGE / 4] __attribute__((used, section(".padding"))) = {0};
     extern char program_start[] __asm__("__executable_start"), text_end[] __asm__("etext");
     long faults = count_page_faults();
     (void)*(volatile char *)&program_start[(text_end - program_start) / 2];
     if (count_page_faults() != faults)
-        madvise(program_start, HUGE_PAGE, COLLAPSE);
+        madvise(program_start, 2 * HUGE_PAGE, COLLAPSE);
 }
 
 /* They give way to the code on the standard output. */

@@ -1,7 +1,7 @@
 /* Open addressing with linear probing, in tables that are at most half full. */
 #include "support/map.h"
 
-enum { SMALLEST_TABLE = 16 };
+enum { SMALLEST_TABLE = 16, SMALL_TABLE = 1024 };
 
 typedef struct IntegerEntry {
     uint64_t key;
@@ -45,7 +45,7 @@ uint32_t *integer_map_slot(Arena *arena, IntegerMap *map, uint64_t key)
 {
     if (2 * map->count >= map->capacity) {
         IntegerMap old = *map;
-        map->capacity = MAXIMUM(2 * old.capacity, SMALLEST_TABLE);
+        map->capacity = MAXIMUM((old.capacity < SMALL_TABLE ? 4 : 2) * old.capacity, SMALLEST_TABLE);
         map->entries = NEW_ZEROS(arena, IntegerEntry, map->capacity);
         for (uint32_t i = 0; i < old.capacity; i++)
             if (old.entries[i].is_used)
