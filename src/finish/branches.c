@@ -32,10 +32,10 @@ static bool all_branches_reach(const MirFunction *mir)
     if (instructions * MOST_INSTRUCTION_WORDS <= INT16_MAX)
         return true;
     int64_t *starts = NEW_ZEROS(mir->scratch, int64_t, mir->blocks.count + 1);
-    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++)
+    FOR_EACH_MIR_BLOCK (id, mir)
         starts[id + 1] = starts[id] + block_words(mir->target, mir_block(mir, id)) +
                          target_has(mir->target, FEATURE_BRANCH_OFFSET_BUG);
-    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
+    FOR_EACH_MIR_BLOCK (id, mir) {
         int64_t distance = starts[mir_block(mir, id)->successors[0]] - starts[id + 1];
         if (ends_in_branch(mir_block(mir, id)) && (distance < INT16_MIN || distance >= INT16_MAX))
             return false;
@@ -148,12 +148,12 @@ static void add_islands(MirFunction *mir)
     Router router = {.mir = mir, .first_pieces = NEW_ARRAY(mir->scratch, uint32_t, mir->blocks.count + 1)};
     uint32_t words = 0;
     add_piece(&router, (InstructionList){0}, 0);
-    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
+    FOR_EACH_MIR_BLOCK (id, mir) {
         router.first_pieces[id] = router.pieces.count;
         cut_block(&router, id, &words);
     }
     router.first_pieces[mir->blocks.count] = router.pieces.count;
-    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
+    FOR_EACH_MIR_BLOCK (id, mir) {
         uint32_t last = router.first_pieces[id + 1] - 1;
         if (ends_in_branch(mir_block(mir, id))) {
             uint32_t target = route(&router, router.pieces.items[last].stretch,

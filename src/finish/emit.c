@@ -38,7 +38,7 @@ MachineCode encode_function(const MirFunction *mir, Arena *arena)
     FOR_EACH (block, &mir->blocks)
         instructions += block->instructions.count;
     VECTOR_RESERVE(arena, &code.words, 2 * instructions + MOST_INSTRUCTION_WORDS);
-    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
+    FOR_EACH_MIR_BLOCK (id, mir) {
         starts[id] = code.words.count;
         FOR_EACH (item, &mir_block(mir, id)->instructions) {
             if (describe((*item)->opcode)->format == FORMAT_PSEUDO)

@@ -210,7 +210,8 @@ void choose_encodings(MirFunction *mir)
 {
     Pairer *pairer =
         target_has(mir->target, FEATURE_DUAL_ISSUE) && mir->target->wave_size == 32 ? pairer_create(mir) : NULL;
-    FOR_EACH (block, &mir->blocks) {
+    FOR_EACH_MIR_BLOCK (id, mir) {
+        MirBlock *block = mir_block(mir, id);
         choose_in_block(mir, &block->instructions);
         if (pairer)
             pair_for_dual_issue(pairer, &block->instructions);

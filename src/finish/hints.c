@@ -139,6 +139,6 @@ void add_issue_hints(MirFunction *mir)
     Hinter hinter = {.mir = mir};
     for (ExecutionUnit unit = 0; unit < UNIT_COUNT; unit++)
         hinter.issued[unit] = (uint32_t)unit << UNIT_SHIFT | VALU_DEPTH;
-    FOR_EACH (block, &mir->blocks)
-        hint_block(&hinter, block);
+    FOR_EACH_MIR_BLOCK (id, mir)
+        hint_block(&hinter, mir_block(mir, id));
 }

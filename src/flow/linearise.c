@@ -64,7 +64,7 @@ static void weigh_blocks(Lineariser *lineariser)
 {
     const MirFunction *mir = lineariser->mir;
     uint64_t weight = 0;
-    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
+    FOR_EACH_MIR_BLOCK (id, mir) {
         const MirBlock *block = mir_block(mir, id);
         lineariser->states[id].weight_before = weight;
         weight += weigh_instructions(lineariser, &block->instructions) +
@@ -417,7 +417,7 @@ void linearise(MirFunction *mir)
     weigh_blocks(&lineariser);
     VECTOR_RESERVE(mir->arena, &lineariser.made, mir->blocks.count + mir->blocks.count / 4);
     start_block(&lineariser, 0);
-    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
+    FOR_EACH_MIR_BLOCK (id, mir) {
         Instruction *terminator = terminator_of(mir_block(mir, id));
         MirBlock *made = enter_block(&lineariser, id);
         if (terminator->opcode == P_BRANCH_LANES)

@@ -443,6 +443,6 @@ void fold_operands(MirFunction *mir)
     Folder folder = {.copier = {.mir = mir}};
     absorb_producers(mir);
     find_homes(&folder.copier);
-    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++)
+    FOR_EACH_MIR_BLOCK (id, mir)
         fold_block(&folder, id);
 }

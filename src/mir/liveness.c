@@ -226,7 +226,7 @@ static Uses find_uses(const MirFunction *mir, KindSet kinds, const Liveness *liv
     VECTOR_RESERVE(mir->scratch, &uses.uses, 64);
     VECTOR_RESERVE(mir->scratch, &uses.shared, 64);
     VECTOR_PUSH(mir->scratch, &uses.uses, (Use){0});
-    for (BlockId block = ENTRY_BLOCK; block < mir->blocks.count; block++)
+    FOR_EACH_MIR_BLOCK (block, mir)
         note_block(&uses, liveness, block);
     return uses;
 }

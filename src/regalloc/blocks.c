@@ -180,7 +180,7 @@ static void enter_block(Allocator *allocator, BlockId id)
 
 void assign_blocks(Allocator *allocator)
 {
-    for (BlockId id = ENTRY_BLOCK; id < allocator->mir->blocks.count; id++) {
+    FOR_EACH_MIR_BLOCK (id, allocator->mir) {
         allocator->block = id;
         allocator->position = allocator->blocks[id].start;
         if (id != ENTRY_BLOCK)

@@ -185,7 +185,7 @@ static void lower_block(Lowering *lowering, InstructionList *list)
 void lower_copies(MirFunction *mir)
 {
     Lowering lowering = {.mir = mir, .epoch = 1};
-    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
+    FOR_EACH_MIR_BLOCK (id, mir) {
         MirBlock *block = mir_block(mir, id);
         if (block->predecessors.count != 1 || block->predecessors.items[0] != id - 1)
             forget_constants(&lowering);

@@ -22,7 +22,7 @@ void isolate_phi_sources(MirFunction *mir, OperandKind kind, const Liveness *liv
 {
     uint32_t *stamps = NULL;
     InstructionList copies = {0};
-    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
+    FOR_EACH_MIR_BLOCK (id, mir) {
         const MirBlock *block = mir_block(mir, id);
         if (!block->phis.count)
             continue;

@@ -156,7 +156,7 @@ void schedule_instructions(MirFunction *mir)
     unsigned free_registers = end_of_step(mir, &budget, 1);
     /* Most functions reach the best occupancy, and each of their blocks is measured once. */
     BlockId first_undone = mir->blocks.count;
-    for (BlockId id = ENTRY_BLOCK; id < mir->blocks.count; id++) {
+    FOR_EACH_MIR_BLOCK (id, mir) {
         enter_block(&scheduler, id);
         Pressure pressure = bound_pressure(&scheduler);
         scheduler.is_roomy = is_within(pressure, allowed);

@@ -43,7 +43,7 @@ void grow_hash_index(Arena *arena, HashIndex *index, uint32_t capacity);
 static inline void make_room_in_index(Arena *arena, HashIndex *index, uint32_t first_capacity)
 {
     if (UNLIKELY(2 * index->count >= index->capacity))
-        grow_hash_index(arena, index, MAXIMUM(4 * index->capacity, first_capacity));
+        grow_hash_index(arena, index, MAXIMUM((index->capacity < 1 << 16 ? 4 : 2) * index->capacity, first_capacity));
 }
 
 /* Keys are not copied. */
