@@ -23,15 +23,17 @@ void die(const char *format, ...)
     exit(1);
 }
 
-void print_error(const char *path, const gcnc_diagnostic *error)
+void print_diagnostic(const char *path, const gcnc_diagnostic *diagnostic)
 {
     fputs(is_standard_stream(path) ? "<stdin>" : path, stderr);
-    if (error->line)
-        fprintf(stderr, ":%u:%u", error->line, error->column);
-    fputs(error->is_internal ? ": error: internal error: " : ": error: ", stderr);
-    if (error->function[0] && !error->line)
-        fprintf(stderr, "in function %s: ", error->function);
-    fprintf(stderr, "%s\n", error->message);
+    if (diagnostic->line)
+        fprintf(stderr, ":%u:%u", diagnostic->line, diagnostic->column);
+    fputs(diagnostic->kind ? ": warning: " : diagnostic->is_internal ? ": error: internal error: " : ": error: ", stderr);
+    if (diagnostic->function[0] && !diagnostic->line)
+        fprintf(stderr, "in function %s: ", diagnostic->function);
+    fprintf(stderr, "%s\n", diagnostic->message);
+    if (diagnostic->source.line)
+        fprintf(stderr, "%s:%u: note: from this line of the source\n", diagnostic->source.file, diagnostic->source.line);
 }
 
 bool is_standard_stream(const char *path)

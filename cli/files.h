@@ -14,7 +14,7 @@ typedef struct {
 /* Prints "gcnc: error: ..." and exits with 1. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-void print_error(const char *path, const gcnc_diagnostic *error);
+void print_diagnostic(const char *path, const gcnc_diagnostic *diagnostic);
 
 bool is_standard_stream(const char *path);
 

@@ -55,7 +55,7 @@ int main(int count, char **words)
 
     const gcnc_result *result = gcnc_compile(input.bytes, input.size, options);
     if (result->error) {
-        print_error(result->error->input ? command.linked_paths[result->error->input - 1] : command.input,
+        print_diagnostic(result->error->input ? command.linked_paths[result->error->input - 1] : command.input,
                     result->error);
         gcnc_release(result);
         exit(1);
@@ -64,6 +64,8 @@ int main(int count, char **words)
     const char *output = options->format == GCNC_NO_CODE ? "" : name_output(&command, name);
     if (options->format != GCNC_NO_CODE)
         write_output(output, result->code, result->code_size);
+    for (size_t i = 0; i < result->warning_count; i++)
+        print_diagnostic(command.input, result->warnings[i]);
     write_remarks("-", result->explanation, output);
     write_remarks(command.report, result->report, output);
 #ifdef __SANITIZE_ADDRESS__

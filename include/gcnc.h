@@ -87,12 +87,20 @@ typedef struct gcnc_options {
     size_t linked_count;
 } gcnc_options;
 
+/* A place in the program's source. The line is 0 unless the input has debug locations. */
+typedef struct gcnc_place {
+    const char *file;
+    unsigned line, column;
+} gcnc_place;
+
 typedef struct gcnc_diagnostic {
     const char *message;
     const char *function;  /* in which it arose, or "" */
     unsigned line, column; /* in text input, from 1; otherwise 0 */
     bool is_internal;      /* the fault is gcnc's own */
     size_t input;          /* in which it arose: 0 for the first, 1 for linked[0] and so on */
+    gcnc_place source;
+    const char *kind; /* of a warning, as clang's -W flags name it; otherwise NULL */
 } gcnc_diagnostic;
 
 /* Something that the waves of a SIMD share, so that less of it lets more waves run at once. */
@@ -124,6 +132,9 @@ typedef struct gcnc_result {
     size_t function_count;
     const char *report;      /* if asked for; otherwise NULL */
     const char *explanation; /* which folds were made and which were blocked, if asked for; otherwise NULL */
+    const gcnc_place *function_places; /* where each of the functions is defined */
+    const gcnc_diagnostic *const *warnings;
+    size_t warning_count;
 } gcnc_result;
 
 /* gcnc_compile, for bindings from other languages. The options' size tells the library which fields the caller knows.

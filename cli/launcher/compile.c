@@ -96,7 +96,7 @@ static const gcnc_result *compile(Job front_end, const gcnc_options *options)
 }
 
 /* LLVM's passes also lower a few constructs that gcnc does not know, such as OpenCL's printf. */
-static const gcnc_result *compile_either_way(Job job, const gcnc_options *options)
+static const gcnc_result *compile_either_way(Job job, const gcnc_options *options, bool tells)
 {
     Job bare = without_optimiser(job);
     if (bare == job)
@@ -107,11 +107,24 @@ static const gcnc_result *compile_either_way(Job job, const gcnc_options *option
     if (!first || !first->error)
         return first;
     const gcnc_result *second = compile(insert_word(job, 1, "-w"), options);
-    if (second && !second->error)
+    if (tells && second && !second->error)
         fprintf(stderr, "gcnc-clang: note: LLVM's optimiser ran on %s, since without it: %s\n",
                 job[count_words(job) - 1], first->error->message);
     gcnc_release(first);
     return second;
+}
+
+/* Only line tables tell where in the source something is, so a job that has something to say is done again with them.
+ * Its code is not used. */
+static char *add_source_lines(Job job, const gcnc_options *options, Verdict verdict)
+{
+    if (!*verdict.text || joined_value(job, "-debug-info-kind="))
+        return verdict.text;
+    Job with_lines = insert_word(insert_word(job, 1, "-debug-info-kind=line-tables-only"), 1, "-w");
+    const gcnc_result *result = compile_either_way(with_lines, options, false);
+    char *text = result ? judge_result(job, result).text : "";
+    gcnc_release(result);
+    return *text ? text : verdict.text;
 }
 
 int compile_for_gpu(Job job, const Plan *plan)
@@ -131,10 +144,13 @@ int compile_for_gpu(Job job, const Plan *plan)
     *find_request(job) = "-emit-llvm-bc";
     find_word(job, "-o")[1] = "-";
     name_ignored_options(job);
-    const gcnc_result *result = compile_either_way(job, &options);
-    bool has_failed = !result || report_result(job, job[count_words(job) - 1], result);
-    if (!has_failed)
+    const gcnc_result *result = compile_either_way(job, &options, true);
+    if (!result)
+        return 1;
+    Verdict verdict = judge_result(job, result);
+    fputs(add_source_lines(job, &options, verdict), stderr);
+    if (!verdict.has_failed)
         write_output(output, result->code, result->code_size);
     gcnc_release(result);
-    return has_failed;
+    return verdict.has_failed;
 }

@@ -34,20 +34,39 @@ static bool is_error(Job job, const char *warning)
            !find_word(job, format_text("-Wno-error=%s", warning));
 }
 
-static bool check_frame(Job job, const char *source, const gcnc_function *function)
+static bool is_silenced(Job job, const char *warning)
 {
-    const char *limit = joined_value(job, "-fwarn-stack-size=");
-    if (!limit || function->scratch_bytes <= strtoul(limit, NULL, 10) || find_word(job, "-w") ||
-        find_word(job, "-Wno-frame-larger-than"))
+    return find_word(job, "-w") || find_word(job, "-Wno-everything") || find_word(job, format_text("-Wno-%s", warning));
+}
+
+static const char *name_place(Job job, gcnc_place place)
+{
+    return !place.line   ? job[count_words(job) - 1]
+           : place.column ? format_text("%s:%u:%u", place.file, place.line, place.column)
+                          : format_text("%s:%u", place.file, place.line);
+}
+
+/* Gives whether it is an error. */
+static bool print_warning(FILE *stream, Job job, gcnc_place place, const char *kind, const char *message)
+{
+    if (is_silenced(job, kind))
         return false;
-    bool fails = is_error(job, "frame-larger-than");
-    fprintf(stderr, "%s: %s: stack frame size (%u) exceeds limit (%s) in '%s' [%s-Wframe-larger-than]\n", source,
-            fails ? "error" : "warning", function->scratch_bytes, limit, demangle(function->name),
-            fails ? "-Werror," : "");
+    bool fails = is_error(job, kind);
+    fprintf(stream, "%s: %s: %s [%s-W%s]\n", name_place(job, place), fails ? "error" : "warning", demangle(message),
+            fails ? "-Werror," : "", kind);
     return fails;
 }
 
-static void print_resources(const char *source, const gcnc_function *function)
+static bool check_frame(FILE *stream, Job job, gcnc_place place, const gcnc_function *function)
+{
+    const char *limit = joined_value(job, "-fwarn-stack-size=");
+    return limit && function->scratch_bytes > strtoul(limit, NULL, 10) &&
+           print_warning(stream, job, place, "frame-larger-than",
+                         format_text("stack frame size (%u) exceeds limit (%s) in '%s'", function->scratch_bytes, limit,
+                                     function->name));
+}
+
+static void print_resources(FILE *stream, const char *source, const gcnc_function *function)
 {
     static const char flag[] = "[-Rpass-analysis=kernel-resource-usage]";
     const struct {
@@ -63,26 +82,38 @@ static void print_resources(const char *source, const gcnc_function *function)
         {"VGPRs Spill", function->vgpr_spills},
         {"LDS Size [bytes/block]", function->lds_bytes.used},
     };
-    fprintf(stderr, "%s: remark: Function Name: %s %s\n", source, function->name, flag);
+    fprintf(stream, "%s: remark: Function Name: %s %s\n", source, function->name, flag);
     for (size_t i = 0; i < sizeof rows / sizeof rows[0]; i++)
-        fprintf(stderr, "%s: remark:     %s: %u %s\n", source, rows[i].name, rows[i].value, flag);
+        fprintf(stream, "%s: remark:     %s: %u %s\n", source, rows[i].name, rows[i].value, flag);
 }
 
-bool report_result(Job job, const char *source, const gcnc_result *result)
+static bool print_result(FILE *stream, Job job, const gcnc_result *result)
 {
-    if (result->error) {
-        gcnc_diagnostic readable = *result->error;
-        readable.message = demangle(readable.message);
-        readable.function = demangle(readable.function);
-        print_error(source, &readable);
-        return true;
+    const gcnc_diagnostic *error = result->error;
+    bool has_failed = error;
+    if (error)
+        fprintf(stream, "%s: error: %s%s%s\n", name_place(job, error->source), error->is_internal ? "internal error: " : "",
+                *error->function ? format_text("in function %s: ", demangle(error->function)) : "", demangle(error->message));
+    for (size_t i = 0; i < result->warning_count; i++) {
+        const gcnc_diagnostic *warning = result->warnings[i];
+        has_failed |= print_warning(stream, job, warning->source, warning->kind, warning->message);
     }
-    bool has_failed = false;
-    for (const gcnc_function *function = result->functions; function < result->functions + result->function_count;
-         function++) {
-        has_failed |= check_frame(job, source, function);
-        if (function->is_kernel && find_word(job, "-Rpass-analysis=kernel-resource-usage"))
-            print_resources(source, function);
+    for (size_t i = 0; i < result->function_count; i++) {
+        has_failed |= check_frame(stream, job, result->function_places[i], &result->functions[i]);
+        if (result->functions[i].is_kernel && find_word(job, "-Rpass-analysis=kernel-resource-usage"))
+            print_resources(stream, name_place(job, result->function_places[i]), &result->functions[i]);
     }
     return has_failed;
+}
+
+Verdict judge_result(Job job, const gcnc_result *result)
+{
+    Verdict verdict = {0};
+    size_t size;
+    FILE *stream = open_memstream(&verdict.text, &size);
+    if (!stream)
+        die("out of memory");
+    verdict.has_failed = print_result(stream, job, result);
+    fclose(stream);
+    return verdict;
 }

@@ -11,9 +11,14 @@ int compile_for_gpu(Job job, const Plan *plan);
 /* For a job whose bitcode is linked, and so optimised, later. */
 Job without_optimiser(Job job);
 
-/* diagnostics.c: what clang's flags ask to hear of the code. Gives whether there was an error. */
+/* diagnostics.c: what clang's flags ask to hear of the code. */
+typedef struct {
+    char *text;
+    bool has_failed;
+} Verdict;
+
 void name_ignored_options(Job job);
-bool report_result(Job job, const char *source, const gcnc_result *result);
+Verdict judge_result(Job job, const gcnc_result *result);
 
 /* link.c: gcnc in the place of lld. */
 bool is_gpu_link(Job job);

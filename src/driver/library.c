@@ -1,5 +1,6 @@
 /* The library's entry points: read a module, compile its functions, write the output. */
 #include "abi/passes.h"
+#include "driver/diagnostics.h"
 #include "driver/stages.h"
 #include "driver/targets.h"
 #include "ir/print.h"
@@ -15,7 +16,7 @@ typedef struct {
     gcnc_result result;
     Arena root;
     gcnc_diagnostic diagnostic;
-    char message[sizeof((Failure *)0)->message + 64], function[256];
+    char message[sizeof((Failure *)0)->message + 64], function[256], file[512];
 } Outcome;
 
 typedef struct {
@@ -34,10 +35,10 @@ typedef struct {
     uint64_t step_start;
 } Job;
 
-static const gcnc_diagnostic out_of_memory = {.message = "out of memory", .function = ""};
+static const gcnc_diagnostic out_of_memory = {.message = "out of memory", .function = "", .source.file = ""};
 static const gcnc_result result_without_memory = {.error = &out_of_memory};
 static const gcnc_diagnostic unknown_option = {.message = "an option is set that is newer than gcnc " GCNC_VERSION,
-                                               .function = ""};
+                                               .function = "", .source.file = ""};
 static const gcnc_result result_of_unknown_option = {.error = &unknown_option};
 
 static void begin_step(Job *job)
@@ -65,9 +66,18 @@ static void report_failure(Job *job, const Failure *failure, const char *pass)
              failure->message);
     if (failure->function.length)
         snprintf(outcome->function, sizeof outcome->function, "%.*s", STRING_ARGUMENT(failure->function));
-    outcome->diagnostic =
-        (gcnc_diagnostic){outcome->message, outcome->function, position.line, position.column, failure->is_bug, input};
+    outcome->diagnostic = (gcnc_diagnostic){outcome->message, outcome->function, position.line, position.column,
+                                            failure->is_bug, input, .source.file = ""};
     outcome->result = (gcnc_result){.error = &outcome->diagnostic};
+}
+
+static void report_workspace(Job *job, const Workspace *failed)
+{
+    Outcome *outcome = job->outcome;
+    report_failure(job, &failed->failure, failed->pass);
+    if (failed->body)
+        outcome->diagnostic.source = describe_place(failed->body->module, blame_line(failed->body, failed->failure.location),
+                                                    outcome->file, sizeof outcome->file, &job->scratch);
 }
 
 static ReadOptions read_options(const gcnc_options *options)
@@ -81,6 +91,7 @@ static ReadOptions read_options(const gcnc_options *options)
         .f32_denormals = string_of(options->f32_denormals ? options->f32_denormals : ""),
         .drops_source_lines = options->omit_line_tables,
         .is_optimising = options->optimize,
+        .has_triple = options->triple && *options->triple,
         .is_whole_program = options->format == GCNC_HSACO,
     };
 }
@@ -164,8 +175,9 @@ static const char *report_on(const Program *program, const FunctionResults *resu
     return write_report(program, result->functions, studies, format, arena, scratch);
 }
 
-static void write_output(Job *job, Program *program, const FunctionResults *results)
+static void write_output(Job *job, Program *program, const Stages *stages)
 {
+    const FunctionResults *results = &stages->results;
     const gcnc_options *options = job->options;
     Arena *arena = &job->output;
     gcnc_result *result = &job->outcome->result;
@@ -181,6 +193,7 @@ static void write_output(Job *job, Program *program, const FunctionResults *resu
         code = write_code(program, options->format, arena, &job->scratch);
         result->functions = describe_functions(program, results->count, arena);
         result->function_count = results->count;
+        add_diagnostics(result, program, stages->by_symbol, arena);
         result->report =
             options->report ? report_on(program, results, result, options->report, arena, &job->scratch) : NULL;
     }
@@ -210,12 +223,12 @@ static void compile_module(Job *job)
     Stages stages = {.pipeline = &pipeline, .module = module, .targets = targets, .crew = &job->crew};
     const Workspace *failed = run_stages(&stages);
     if (failed) {
-        report_failure(job, &failed->failure, failed->pass);
+        report_workspace(job, failed);
         return;
     }
 
     begin_step(job);
-    write_output(job, &program, &stages.results);
+    write_output(job, &program, &stages);
     end_step(job, "write module");
     if (pipeline.nanoseconds)
         trace_times(&pipeline, job->steps, job->step_count, &job->scratch);

@@ -94,12 +94,14 @@ const Pass passes[] = {
     {"hoist", FORM_LEGAL, NEEDS_UNIFORMITY, .on_ir = hoist_invariants},
     {"combine", FORM_LEGAL, NEEDS_UNIFORMITY, .on_ir = combine},
     {"accumulators", FORM_LEGAL, NEEDS_UNIFORMITY, .on_ir = join_accumulator_phis},
+    {"whole-wave", FORM_LEGAL, NEEDS_UNIFORMITY, .on_ir = isolate_whole_wave_code},
     {"select", FORM_LEGAL, NEEDS_UNIFORMITY, .to_machine = select_instructions},
 
     /* The machine form, on the lanes' graph. */
     {"fold", FORM_MACHINE, .on_machine = fold_operands, .check = check_values},
     {"schedule", FORM_MACHINE, .on_machine = schedule_instructions, .check = check_values},
     {"vector-registers", FORM_MACHINE, .on_machine = allocate_vector_registers},
+    {"inactive-lanes", FORM_MACHINE, .on_machine = preserve_inactive_lanes},
     {"spills", FORM_MACHINE, .on_machine = expand_spills},
 
     /* On the wave's graph. */

@@ -1,6 +1,7 @@
 /* The one loop that runs, times, prints and checks the passes. */
 #include "driver/pipeline.h"
 #include "analysis/uniformity.h"
+#include "driver/diagnostics.h"
 #include "driver/passes.h"
 #include "ir/check.h"
 #include "ir/print.h"
@@ -118,6 +119,7 @@ typedef struct {
     Function *ir;
     MirFunction *machine;
     bool has_uniformity;
+    FunctionResult *result;
     uint64_t start; /* of what is being timed */
 } Progress;
 
@@ -216,13 +218,15 @@ static void keep_code(const Pipeline *pipeline, Workspace *workspace, const MirF
         study_registers(&result->study, mir, text_offsets, &workspace->results);
 }
 
-static Progress open_body(const Pipeline *pipeline, Workspace *workspace, const FunctionResult *result)
+static Progress open_body(const Pipeline *pipeline, Workspace *workspace, FunctionResult *result)
 {
     const CompiledFunction *compiled = &result->compiled;
-    Progress body = {.start = start_timing(pipeline)};
+    Progress body = {.result = result, .start = start_timing(pipeline)};
     workspace->pass = passes[0].name;
     body.ir =
         take_body(pipeline->module, compiled->symbol, compiled->target, &workspace->function, &workspace->scratch);
+    workspace->body = body.ir;
+    result->defined_at = body.ir->defined_at;
     if (pipeline->options->explain || pipeline->options->report == GCNC_HTML_REPORT) {
         body.ir->explanation = arena_copy(body.ir->arena, &(Buffer){.arena = body.ir->arena}, sizeof(Buffer));
         buffer_string(body.ir->explanation, result->study.explanation);
@@ -232,6 +236,7 @@ static Progress open_body(const Pipeline *pipeline, Workspace *workspace, const 
 
 static void close_body(Workspace *workspace)
 {
+    workspace->body = NULL;
     arena_reset(&workspace->scratch);
     arena_reset(&workspace->function);
 }
@@ -247,6 +252,8 @@ static void run_rows(const Pipeline *pipeline, Workspace *workspace, Progress *b
             pipeline->hook(pipeline->options->debugging.context, pass->name, body->ir, body->machine);
         if (UNLIKELY(pipeline->options->debugging.run_passes) && *row)
             check_form(pass, *body);
+        if (pass->to_machine)
+            check_calls(body->ir, body->result, &workspace->results);
         run_pass(pass, body);
         stop_timing(pipeline, *row, body->start);
         inspect(pipeline, *row, *body);

@@ -26,13 +26,21 @@ typedef struct {
 typedef struct {
     Failure failure;
     const char *pass; /* that is running, for reports of bugs */
+    const Function *body; /* that is being worked on, or NULL */
     Arena function;   /* emptied after each function */
     Arena scratch;    /* emptied after each pass */
     Arena results;
 } Workspace;
 
 typedef struct {
+    const char *kind, *message;
+    SourceLine line;
+} Warning;
+
+typedef struct {
     CompiledFunction compiled;
+    SourceLine defined_at;
+    VECTOR(Warning) warnings;
     FunctionStudy study;
     bool is_settled; /* it has been through the early rows, and waits for the plan */
     String listing;  /* if the pipeline stops early */

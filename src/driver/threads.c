@@ -27,6 +27,7 @@ static void open_worker(Worker *worker, Arena *parent)
         (Arena){.failure = &workspace->failure, .parent = parent ? parent : &worker->root};
     workspace->failure.function = (String){0};
     workspace->failure.origin = 0;
+    workspace->body = NULL;
 }
 
 static void drain_queue(Worker *worker)

@@ -43,3 +43,6 @@ extern const IntrinsicForm intrinsic_forms[INTRINSIC_COUNT];
 /* Each has a bit for each argument. Scalar ones need a loop over their values when they are divergent. */
 unsigned intrinsic_constant_operands(Intrinsic intrinsic);
 unsigned intrinsic_scalar_operands(Intrinsic intrinsic);
+
+/* The operands of memcpy, memmove and memset, whose source is a byte. The reader adds the alignments. */
+enum { MOVE_DESTINATION, MOVE_SOURCE, MOVE_LENGTH, MOVE_IS_VOLATILE, MOVE_DESTINATION_ALIGNMENT, MOVE_SOURCE_ALIGNMENT };

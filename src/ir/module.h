@@ -110,7 +110,7 @@ typedef struct {
 typedef struct {
     FloatMode float_mode;
     MemoryEffects memory;
-    bool always_inline, never_inline, uniform_work_groups;
+    bool always_inline, never_inline, uniform_work_groups, is_convergent;
     uint16_t smallest_work_group, largest_work_group;
     uint16_t required_work_group[3], work_group_hint[3]; /* 0 if not given */
     uint16_t fewest_waves, most_waves;                   /* per SIMD; 0 if not given */
@@ -120,13 +120,15 @@ typedef struct {
     uint16_t cluster_size[3];                            /* 0 if not given, or if it may vary */
     uint32_t most_work_groups[3];                        /* 0 if not given */
     uint32_t least_lds_bytes;                            /* amdgpu-lds-size */
+    uint32_t gds_bytes; /* amdgpu-gds-size */
     uint32_t hidden_argument_bytes;                      /* amdgpu-implicitarg-num-bytes, or 256 */
     uint32_t high_address_bits;                          /* of pointers into SPACE_CONSTANT_32 */
     uint32_t unused_inputs;                              /* UnusedInput */
     bool is_device_init, is_device_fini;
     bool is_hint_signed;
     Type vector_type_hint; /* TYPE_VOID if not given */
-    String processor, features;
+    bool is_forbidden, is_discouraged; /* a call that remains is an error, or earns a warning; `objection` says why */
+    String processor, features, objection;
 } FunctionAttributes;
 
 /* The address of a symbol, in an initialiser. */
@@ -210,6 +212,12 @@ typedef struct {
 static inline Symbol *symbol_at(const Module *module, SymbolId symbol)
 {
     return &module->symbols.items[symbol];
+}
+
+/* Only its own module can name it. */
+static inline bool is_internal(const Symbol *symbol)
+{
+    return symbol->linkage == LINKAGE_INTERNAL || symbol->linkage == LINKAGE_PRIVATE;
 }
 
 Module *module_create(Arena *arena);

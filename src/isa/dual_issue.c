@@ -42,7 +42,7 @@ static Operand source_at(const Instruction *instruction, unsigned source)
 static bool banks_fit(const Target *target, const Instruction pair[2], bool is_cautious)
 {
     unsigned banks = is_cautious && target_has(target, FEATURE_DUAL_INTERLOCK_BUG) ? 2 : 4;
-    if (pair[0].opcode == V_MOV_B32 && pair[1].opcode == V_MOV_B32 && target_has(target, GFX12))
+    if (pair[0].opcode == V_MOV_B32 && pair[1].opcode == V_MOV_B32 && target_has(target, GFX117 | GFX12))
         return true;
     return banks_differ(target, pair[0].sources[0], pair[1].sources[0], banks) &&
            banks_differ(target, source_at(&pair[0], source_in_place(describe(pair[0].opcode), false, 1)),

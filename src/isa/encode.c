@@ -203,12 +203,22 @@ static Shape encode_extension(Encoder *encoder)
     return shape;
 }
 
+static void blank_unused_sources(Encoder *encoder)
+{
+    for (unsigned place = 0; place < 3; place++)
+        if (place >= encoder->description->source_count || source_in_place(encoder->description, true, place) >= MOST_SOURCES)
+            encoder->fields[FIELD_SOURCE_0 + place] = CODE_ZERO;
+}
+
 static uint32_t *encode_vector(Encoder *encoder, Shape shape, uint32_t *words)
 {
     const Instruction *instruction = encoder->instruction;
     uint32_t properties = encoder->form->properties;
     bool is_long = shape < SHAPE_VOP1 || shape > SHAPE_VOPC, is_extended = instruction->encoding > ENCODING_LONG;
     encode_alu_operands(encoder, is_long);
+    if (target_has(encoder->target, FEATURE_BLANK_SOURCES) && is_long &&
+        (!is_extended || encoder->description->flags & WRITES_EXEC))
+        blank_unused_sources(encoder);
     if (!is_long && encoder->form->halves)
         encode_short_halves(encoder);
     if (is_long || is_extended)

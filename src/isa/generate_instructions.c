@@ -30,7 +30,7 @@ typedef struct {
 } ParsedTable;
 
 static const char *const families[] = {"6",   "7",   "8",   "900", "906", "908", "90a", "942",
-                                       "950", "101", "103", "110", "115", "120", "125"};
+                                       "950", "101", "103", "110", "115", "117", "120", "125"};
 
 typedef struct {
     const char *word, *symbol;

@@ -421,7 +421,7 @@ static Legality judge_dpp(const Measures *measures, bool is_dpp8)
         return obstructed(OBSTACLE_LITERAL);
     bool second_fits = description->source_count < 2 || instruction->sources[1].kind == OPERAND_VGPR ||
                        (instruction->sources[1].kind == OPERAND_SGPR && description->format == FORMAT_VALU &&
-                        target_has(measures->target, GFX115 | GFX12));
+                        target_has(measures->target, GFX115 | GFX117 | GFX12));
     if (instruction->sources[0].kind != OPERAND_VGPR || !second_fits)
         return obstructed(OBSTACLE_OPERAND_KIND);
     bool signs_fit_short =

@@ -76,8 +76,8 @@ static const Option *const options[GROUP_COUNT] = {
                             FLAG("lwe", BIT_LOD_WARNING, ALL), FLAG("da", BIT_IS_ARRAY, GCN), FLAG("d16", BIT_DATA16, ALL)),
     [GROUP_BEFORE_OP_SEL] = OPTIONS({"bitop3", STYLE_HEXADECIMAL, BIT_TRUTH_TABLE, 8, false, ALL, FORM_TRUTH_TABLE, NULL}),
     [GROUP_AFTER_OP_SEL] = OPTIONS(
-        {"byte_sel", STYLE_NUMBER, BIT_BYTE_SELECT, 2, false, GFX12, FORM_SOURCE_BYTE, NULL},
-        {"byte_sel", STYLE_NUMBER, BIT_BYTE_SELECT, 2, false, GFX12, FORM_RESULT_BYTE, NULL},
+        {"byte_sel", STYLE_NUMBER, BIT_BYTE_SELECT, 2, false, GFX117 | GFX12, FORM_SOURCE_BYTE, NULL},
+        {"byte_sel", STYLE_NUMBER, BIT_BYTE_SELECT, 2, false, GFX117 | GFX12, FORM_RESULT_BYTE, NULL},
         NUMBER("scale_sel", BIT_SCALE_SELECT, 4, FORM_SCALE_SELECT),
         NUMBER("bound_ctrl", BIT_LANE_BOUND, 1, FORM_LANE_CONTROLS | FORM_PLAIN),
         NUMBER("fi", BIT_LANE_FETCH, 1, FORM_LANE_CONTROLS | FORM_PLAIN),
@@ -216,6 +216,8 @@ unsigned op_sel_length(const Target *target, Opcode opcode)
         return 2;
     if (properties & FORM_RESULT_BYTE)
         return target_has(target, GCN) ? 4 : 3;
+    if (description->flags & ACCUMULATES && target_has(target, FEATURE_TRUE16_SYNTAX))
+        return 4;
     return description->source_count + is_written_source(description, 2) - (description->sources[2].type == HOLDS_MASK);
 }
 

@@ -71,7 +71,7 @@ static unsigned matrix_size(const Target *target, const Instruction *instruction
         return scale_by_format(8, is_a ? control.matrix.cbsz : control.matrix.blgp);
     if (form_of(target, instruction->opcode)->properties & FORM_FORMATS)
         return scale_by_format(16, is_a ? control.matrix.a_format : control.matrix.b_format);
-    if (target_has(target, GFX11))
+    if (target_has(target, FEATURE_REPEATED_FACTORS))
         return is_factor ? 2u * operand->usual_size : 8 / mask_size(target);
     return (unsigned)divide_up(operand->usual_size, mask_size(target));
 }
@@ -94,14 +94,17 @@ unsigned operand_size(const Target *target, const Instruction *instruction, cons
     const Description *description = describe(instruction->opcode);
     Control control = instruction->control;
     bool is_buffer = description->format == FORMAT_BUFFER || description->format == FORMAT_TYPED_BUFFER;
+    bool has_status = is_buffer && operand == description->definitions && control.memory.texture_fail;
     if (operand->size || operand->type == HOLDS_NOTHING)
-        return operand->size + (is_buffer && operand == description->definitions && control.memory.texture_fail);
+        return operand->size + has_status;
     if (operand->type == HOLDS_MASK)
         return mask_size(target);
     if (description->flags & IS_MATRIX)
         return matrix_size(target, instruction, operand);
     if (description->format == FORMAT_IMAGE)
         return image_size(target, instruction, operand);
+    if (is_buffer && operand != &description->sources[SOURCE_ADDRESS]) /* values of 16 bits */
+        return (target_has(target, FEATURE_PACKED_D16) ? (operand->usual_size + 1u) / 2 : operand->usual_size) + has_status;
     if (is_buffer)
         return control.memory.address64 ? 2 : control.memory.has_index + control.memory.has_offset;
     if (operand == &description->sources[SOURCE_ADDRESS])

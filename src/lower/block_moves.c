@@ -1,6 +1,7 @@
 /* Expands memcpy, memmove and the memsets: short ones into a row of wide accesses, and others into loops. The first
  * loop moves several pieces a round, so that their loads are in flight together; further ones take what remains.
  * Lowering splits whatever access is too wide for its alignment. */
+#include "ir/intrinsic.h"
 #include "ir/build.h"
 #include "ir/layout.h"
 #include "lower/expansions.h"
@@ -12,8 +13,6 @@ enum {
     LONGEST_PRIVATE_ROW = 1024, /* an alloca that is moved by constant offsets may become registers */
     BATCH = LONGEST_ROW / WIDEST_PIECE + 3,
 };
-
-enum { DESTINATION, SOURCE, LENGTH, IS_VOLATILE, DESTINATION_ALIGNMENT, SOURCE_ALIGNMENT };
 
 typedef struct {
     Builder builder;
@@ -197,7 +196,7 @@ static MemoryAccess access_of(const Function *function, Value call, unsigned poi
     return (MemoryAccess){
         .space = address_space(type_of(function, operand(function, call, pointer))),
         .alignment_log2 = capped_alignment_log2(node_at(function, operand(function, call, alignment))->bits),
-        .is_volatile = !is_constant_equal(function, operand(function, call, IS_VOLATILE), 0),
+        .is_volatile = !is_constant_equal(function, operand(function, call, MOVE_IS_VOLATILE), 0),
     };
 }
 
@@ -218,14 +217,14 @@ static void expand_move(Function *function, Value call, Intrinsic kind, bool may
 {
     Move move = {
         .builder = builder_before(function, call),
-        .destination = operand(function, call, DESTINATION),
-        .source = operand(function, call, SOURCE),
-        .length = operand(function, call, LENGTH),
-        .store = access_of(function, call, DESTINATION, DESTINATION_ALIGNMENT),
+        .destination = operand(function, call, MOVE_DESTINATION),
+        .source = operand(function, call, MOVE_SOURCE),
+        .length = operand(function, call, MOVE_LENGTH),
+        .store = access_of(function, call, MOVE_DESTINATION, MOVE_DESTINATION_ALIGNMENT),
         .is_fill = kind == INTRINSIC_MEMSET,
     };
     if (!move.is_fill)
-        move.load = access_of(function, call, SOURCE, SOURCE_ALIGNMENT);
+        move.load = access_of(function, call, MOVE_SOURCE, MOVE_SOURCE_ALIGNMENT);
     move.may_overlap = kind == INTRINSIC_MEMMOVE && spaces_may_overlap(move.store.space, move.load.space);
     uint64_t length;
     bool is_row = get_constant(function, move.length, &length) && fits_row(&move, length);
@@ -269,9 +268,9 @@ static void repeat_store(Builder *builder, MemoryAccess access, Value address, V
 /* memset.pattern stores a value of any type, and its length counts the copies. */
 static void expand_pattern(Function *function, Value call)
 {
-    Value address = operand(function, call, DESTINATION), pattern = operand(function, call, SOURCE);
-    Value count = operand(function, call, LENGTH);
-    MemoryAccess access = access_of(function, call, DESTINATION, DESTINATION_ALIGNMENT);
+    Value address = operand(function, call, MOVE_DESTINATION), pattern = operand(function, call, MOVE_SOURCE);
+    Value count = operand(function, call, MOVE_LENGTH);
+    MemoryAccess access = access_of(function, call, MOVE_DESTINATION, MOVE_DESTINATION_ALIGNMENT);
     uint64_t size = allocation_size(function->module, type_of(function, pattern)), copies;
     if (get_constant(function, count, &copies) && copies <= LONGEST_ROW / MAXIMUM(size, 1)) {
         Builder builder = builder_before(function, call);
@@ -289,7 +288,7 @@ static void expand_pattern(Function *function, Value call)
 static bool reads_constant_memory(const Function *function, Value call)
 {
     return node_at(function, call)->immediate == INTRINSIC_MEMCPY &&
-           address_space(type_of(function, operand(function, call, SOURCE))) == SPACE_CONSTANT;
+           address_space(type_of(function, operand(function, call, MOVE_SOURCE))) == SPACE_CONSTANT;
 }
 
 typedef enum { LOCAL_MOVES, SHORT_MOVES, ALL_MOVES } MoveChoice;

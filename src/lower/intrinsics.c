@@ -71,13 +71,20 @@ static Type data_type(const Lowering *pass, Value source)
                                                           : node->type;
 }
 
-/* Selection could not tell this from the legal types. */
-static void refuse_region_pointers(const Lowering *pass, Value source)
+/* Selection could not tell from the legal types that an address is in the global data share. So the pointer's type
+ * then stands in for that of the data. */
+static Type lds_data_type(const Lowering *pass, Value source)
 {
     const Node *node = node_at(&pass->source, source);
-    for (unsigned i = 0; i < node->operand_count; i++)
-        if (type_of(&pass->source, operand(&pass->source, source, i)) == pointer_type(SPACE_REGION))
+    bool counts = node->immediate == INTRINSIC_AMDGCN_DS_APPEND || node->immediate == INTRINSIC_AMDGCN_DS_CONSUME;
+    for (unsigned i = 0; i < node->operand_count; i++) {
+        if (type_of(&pass->source, operand(&pass->source, source, i)) != pointer_type(SPACE_REGION))
+            continue;
+        if (!counts || !target_has(pass->target, FEATURE_GDS_ACCESSES))
             refuse(pass, "llvm.%s is not supported on the global data share", intrinsic_name(node->immediate));
+        return pointer_type(SPACE_REGION);
+    }
+    return data_type(pass, source);
 }
 
 /* Coordinates and derivatives of 16 bits mean the same at 32. Integers among them are unsigned. */
@@ -99,11 +106,9 @@ void lower_opaque_call(Lowering *pass, Value source)
     unsigned count = node->operand_count;
     if (node->operation == IR_INTRINSIC) {
         const IntrinsicForm *form = &intrinsic_forms[node->immediate];
-        if (form->class == CLASS_LDS)
-            refuse_region_pointers(pass, source);
-        else if (form->class == CLASS_IMAGE)
+        if (form->class == CLASS_IMAGE)
             widen_coordinates(pass, source, form->arguments, operands);
-        operands[count++] = word(pass, data_type(pass, source));
+        operands[count++] = word(pass, form->class == CLASS_LDS ? lds_data_type(pass, source) : data_type(pass, source));
     }
     emit_whole(pass, source, head_of(node), operands, count);
 }

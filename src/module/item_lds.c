@@ -55,7 +55,7 @@ static bool knows_group_size(const Function *function)
 
 Value reserve_item_lds(Function *function, uint32_t size, uint32_t alignment)
 {
-    if (!is_kernel(function) || !knows_group_size(function))
+    if (!is_kernel(function) || !knows_group_size(function) || target_has(function->target, FEATURE_SPLIT_GROUPS))
         return 0;
     uint64_t own = own_lds_bytes(function), items = function->attributes->largest_work_group;
     uint64_t start = round_up(function->lds_bytes, WIDEST_ACCESS);

@@ -19,8 +19,7 @@ static bool is_kernel_symbol(const Symbol *symbol)
 /* Whether anything but this module's code may use it. */
 static bool is_exported(const Symbol *symbol)
 {
-    bool is_internal = symbol->linkage == LINKAGE_INTERNAL || symbol->linkage == LINKAGE_PRIVATE;
-    return !symbol->is_from_library && (is_kernel_symbol(symbol) || symbol->is_kept || !is_internal);
+    return !symbol->is_from_library && (is_kernel_symbol(symbol) || symbol->is_kept || !is_internal(symbol));
 }
 
 /* Whether the object can do without it, if nothing in it uses it. Without optimising, llc's answer holds. */

@@ -125,6 +125,7 @@ static void describe_modes(Descriptor *descriptor, const CompiledFunction *funct
           !target_has(target, FEATURE_CU_MODE));
     field(descriptor, FEATURE_ORDER_AND_PROGRESS_MODES, "memory_ordered", RESOURCES_1 + 30, 1);
     field(descriptor, FEATURE_ORDER_AND_PROGRESS_MODES, "forward_progress", RESOURCES_1 + 31, 1);
+    field(descriptor, FEATURE_SPLIT_GROUPS, "tg_split", RESOURCES_3 + 16, 1);
     field(descriptor, FEATURE_6_BIT_PREFETCH_SIZE, "inst_pref_size", RESOURCES_3 + 4, MINIMUM(cache_lines, 63));
     field(descriptor, FEATURE_8_BIT_PREFETCH_SIZE, "inst_pref_size", RESOURCES_3 + 4, MINIMUM(cache_lines, 255));
 }

@@ -7,8 +7,7 @@
 #include "analysis/origins.h"
 #include "ir/build.h"
 #include "opt/opt.h"
-
-enum { DESTINATION, SOURCE, LENGTH, IS_VOLATILE, DESTINATION_ALIGNMENT, SOURCE_ALIGNMENT };
+#include "ir/intrinsic.h"
 
 typedef struct {
     Value filling; /* the one memcpy that writes all of it */
@@ -39,23 +38,23 @@ static Value alloca_behind(const CopyRemover *pass, Value pointer)
 static bool is_plain_copy(const Function *function, Value call)
 {
     return is_intrinsic(node_at(function, call), INTRINSIC_MEMCPY) &&
-           is_constant_equal(function, operand(function, call, IS_VOLATILE), 0);
+           is_constant_equal(function, operand(function, call, MOVE_IS_VOLATILE), 0);
 }
 
 /* Its source floats, so it can be named wherever the copy can. */
 static bool copies_constants(const Function *function, Value call)
 {
-    return is_plain_copy(function, call) && !node_at(function, operand(function, call, SOURCE))->block &&
-           address_space(type_of(function, operand(function, call, SOURCE))) == SPACE_CONSTANT;
+    return is_plain_copy(function, call) && !node_at(function, operand(function, call, MOVE_SOURCE))->block &&
+           address_space(type_of(function, operand(function, call, MOVE_SOURCE))) == SPACE_CONSTANT;
 }
 
 static bool fills_whole(const Function *function, Value call, Value alloca)
 {
-    Value start = operand(function, call, DESTINATION);
+    Value start = operand(function, call, MOVE_DESTINATION);
     if (operation_of(function, start) == IR_SPACE_CAST)
         start = operand(function, start, 0);
     return copies_constants(function, call) && start == alloca &&
-           is_constant_equal(function, operand(function, call, LENGTH),
+           is_constant_equal(function, operand(function, call, MOVE_LENGTH),
                              node_at(function, operand(function, alloca, 0))->bits);
 }
 
@@ -66,7 +65,7 @@ static bool only_reads(const Function *function, Value user, uint32_t index)
     case IR_SPACE_CAST:
     case IR_POINTER_ADD: return true;
     case IR_LOAD: return !node->access.is_volatile && !node->access.ordering;
-    default: return is_plain_copy(function, user) && index == SOURCE;
+    default: return is_plain_copy(function, user) && index == MOVE_SOURCE;
     }
 }
 
@@ -96,7 +95,7 @@ static Value make_twin(CopyRemover *pass, Value pointer)
 {
     Function *function = pass->function;
     if (operation_of(function, pointer) == IR_ALLOCA)
-        return operand(function, filling_of(pass, pointer), SOURCE);
+        return operand(function, filling_of(pass, pointer), MOVE_SOURCE);
     Value base = pass->twins[operand(function, pointer, 0)], offset;
     if (operation_of(function, pointer) == IR_SPACE_CAST)
         return base;
@@ -114,20 +113,20 @@ static void read_original(CopyRemover *pass, Value user)
     bool is_load = operation_of(function, user) == IR_LOAD;
     if (!is_load && !is_plain_copy(function, user))
         return;
-    uint32_t index = is_load ? 0 : SOURCE;
+    uint32_t index = is_load ? 0 : MOVE_SOURCE;
     Value pointer = operand(function, user, index), filling = filling_of(pass, pointer);
     if (!filling)
         return;
     set_operand(function, user, index, pass->twins[pointer]);
-    uint64_t alignment = MAXIMUM(node_at(function, operand(function, filling, SOURCE_ALIGNMENT))->bits, 1);
+    uint64_t alignment = MAXIMUM(node_at(function, operand(function, filling, MOVE_SOURCE_ALIGNMENT))->bits, 1);
     if (is_load) {
         MemoryAccess *access = &node_at(function, user)->access;
         access->space = SPACE_CONSTANT;
         access->is_invariant = true;
         access->alignment_log2 = MINIMUM(access->alignment_log2, trailing_zeros(alignment));
         node_at(function, user)->alias_class = 0;
-    } else if (node_at(function, operand(function, user, SOURCE_ALIGNMENT))->bits > alignment) {
-        set_operand(function, user, SOURCE_ALIGNMENT, operand(function, filling, SOURCE_ALIGNMENT));
+    } else if (node_at(function, operand(function, user, MOVE_SOURCE_ALIGNMENT))->bits > alignment) {
+        set_operand(function, user, MOVE_SOURCE_ALIGNMENT, operand(function, filling, MOVE_SOURCE_ALIGNMENT));
     }
 }
 

@@ -84,6 +84,7 @@ void apply_function_attribute(AttributeSet *set, uint64_t code, uint64_t value)
     switch (code) {
     case ATTRIBUTE_ALWAYS_INLINE: set->given.always_inline = true; break;
     case ATTRIBUTE_NO_INLINE: set->given.never_inline = true; break;
+    case ATTRIBUTE_CONVERGENT: set->given.is_convergent = true; break;
     case ATTRIBUTE_STRICT_FLOATS: mode->is_strict = true; break;
     case ATTRIBUTE_DENORMALS:
         set->has_denormal_modes = true;
@@ -108,6 +109,8 @@ typedef enum {
     KEY_UNSAFE_ATOMICS,
     KEY_DEVICE_INIT,
     KEY_DEVICE_FINI,
+    KEY_FORBIDDEN,
+    KEY_DISCOURAGED,
     KEY_REFUSED, /* unless its value is 0 */
     /* The rest take numbers. */
     KEY_WORK_GROUP_SIZE,
@@ -118,6 +121,7 @@ typedef enum {
     KEY_CLUSTER_SIZE,
     KEY_WORK_GROUPS,
     KEY_LDS_BYTES,
+    KEY_GDS_BYTES,
     KEY_HIDDEN_BYTES,
     KEY_HIGH_ADDRESS_BITS,
 } Key;
@@ -137,6 +141,7 @@ static const KeyRow keys[] = {
     {"amdgpu-dx10-clamp", KEY_DX10_CLAMP, 0},
     {"amdgpu-dynamic-vgpr-block-size", KEY_REFUSED, 0},
     {"amdgpu-flat-work-group-size", KEY_WORK_GROUP_SIZE, 0},
+    {"amdgpu-gds-size", KEY_GDS_BYTES, 0},
     {"amdgpu-hidden-argument", KEY_REFUSED, 0},
     {"amdgpu-ieee", KEY_IEEE, 0},
     {"amdgpu-implicitarg-num-bytes", KEY_HIDDEN_BYTES, 0},
@@ -168,6 +173,8 @@ static const KeyRow keys[] = {
     {"denormal-fp-math-f32", KEY_F32_DENORMALS, 0},
     {"device-fini", KEY_DEVICE_FINI, 0},
     {"device-init", KEY_DEVICE_INIT, 0},
+    {"dontcall-error", KEY_FORBIDDEN, 0},
+    {"dontcall-warn", KEY_DISCOURAGED, 0},
     {"no-infs-fp-math", KEY_FLOAT_FLAG, NO_INFINITIES},
     {"no-nans-fp-math", KEY_FLOAT_FLAG, NO_NANS},
     {"no-signed-zeros-fp-math", KEY_FLOAT_FLAG, NO_SIGNED_ZEROS},
@@ -232,6 +239,7 @@ static void apply_numbers(AttributeSet *set, Key key, const uint32_t numbers[3],
         break;
     case KEY_WORK_GROUPS: memcpy(given->most_work_groups, numbers, sizeof given->most_work_groups); break;
     case KEY_LDS_BYTES: given->least_lds_bytes = numbers[0]; break;
+    case KEY_GDS_BYTES: given->gds_bytes = numbers[0]; break;
     case KEY_HIDDEN_BYTES:
         set->has_hidden_argument_bytes = true;
         given->hidden_argument_bytes = numbers[0];
@@ -261,6 +269,11 @@ void apply_string_attribute(AttributeSet *set, String key, String value, Failure
     case KEY_UNSAFE_ATOMICS: set->has_unsafe_atomics = is_true; return;
     case KEY_DEVICE_INIT: set->given.is_device_init = true; return;
     case KEY_DEVICE_FINI: set->given.is_device_fini = true; return;
+    case KEY_FORBIDDEN:
+    case KEY_DISCOURAGED:
+        *(row->key == KEY_FORBIDDEN ? &set->given.is_forbidden : &set->given.is_discouraged) = true;
+        set->given.objection = value;
+        return;
     }
     uint32_t numbers[3] = {0};
     unsigned count = read_numbers(value, numbers);

@@ -154,6 +154,9 @@ void finish_scopes(Body *body);
 /* The instruction at the builder's location comes from here. */
 void note_source_line(Body *body, uint32_t line, uint32_t column, MetadataNode scope);
 
+/* From the function's own debug attachment. */
+void note_definition(Body *body, MetadataNode subprogram);
+
 /* Takes a name that starts with "llvm.", and gives something other than 0 even if it is unknown. */
 uint32_t find_intrinsic(String name);
 

@@ -121,6 +121,8 @@ uint32_t find_intrinsic(String name)
         string_starts_with(name, STRING("amdgcn.buffer.store")) ||
         string_starts_with(name, STRING("amdgcn.buffer.atomic.")))
         name = STRING("amdgcn.buffer");
+    if (string_starts_with(name, STRING("amdgcn.wwm.")))
+        name = STRING("amdgcn.strict.wwm");
     uint32_t found = find_with_suffixes(name);
     /* Many intrinsics on vectors began as experimental ones. */
     bool may_be_renamed = string_starts_with(name, STRING("experimental.vector.")) ||
@@ -165,6 +167,8 @@ Value metadata_argument(Body *body, MetadataItem item)
         cut_prefix(&text, STRING("Float"));
     if (string_is(text, "tonearestaway"))
         text = STRING("away");
+    if (text.length > strlen("flat_scratch"))
+        cut_prefix(&text, STRING("flat_sc"));
     return constant(body->function, TYPE_I64, pack_text(text));
 }
 

@@ -18,11 +18,6 @@ typedef struct {
     StringMap shared;               /* the symbols that are not internal */
 } Linker;
 
-static bool is_internal(const Symbol *symbol)
-{
-    return symbol->linkage == LINKAGE_INTERNAL || symbol->linkage == LINKAGE_PRIVATE;
-}
-
 static Strength strength_of(const Symbol *symbol)
 {
     if (!symbol->is_defined)

@@ -254,6 +254,14 @@ void attach_metadata(Body *body, Value value, Attachment kind, MetadataNode meta
     }
 }
 
+void note_definition(Body *body, MetadataNode subprogram)
+{
+    if (!subprogram || body->module->source->options.drops_source_lines)
+        return;
+    body->function->defined_at = (SourceLine){.file = find_scope_file(body->module, &body->metadata, subprogram),
+                                              .line = body->metadata.read_debug_node(&body->metadata, subprogram).line};
+}
+
 void note_source_line(Body *body, uint32_t line, uint32_t column, MetadataNode scope)
 {
     Function *function = body->function;

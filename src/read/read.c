@@ -11,6 +11,8 @@ static bool is_bitcode(String input)
 
 void set_triple(Module *module, String triple, Location location)
 {
+    if (module->source->options.has_triple)
+        return;
     if (triple.length && !string_starts_with(triple, STRING("amdgcn")) && !string_starts_with(triple, STRING("amdgpu")))
         fail(module->arena->failure, location, "the module is for %.*s, not for amdgcn", STRING_ARGUMENT(triple));
     module->triple = triple;
@@ -225,7 +227,7 @@ void finish_module(Module *module)
         Symbol *symbol = symbol_at(module, id);
         if (becomes_internal(symbol, &module->source->options))
             make_internal(symbol);
-        if (symbol->linkage == LINKAGE_INTERNAL || symbol->linkage == LINKAGE_PRIVATE ||
+        if (is_internal(symbol) ||
             (symbol->visibility != VISIBILITY_DEFAULT && symbol->linkage != LINKAGE_EXTERNAL_WEAK))
             symbol->is_local_to_object = true;
         if (symbol->kind == SYMBOL_ALIAS)

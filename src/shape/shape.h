@@ -38,3 +38,6 @@ void pair_operations(Function *function);
 
 /* Simplifies every value, shares equal ones, and computes before a loop what does not change in it. */
 void hoist_invariants(Function *function);
+
+/* Comes last, since no other pass knows that a run of whole-wave code must stay as it is. */
+void isolate_whole_wave_code(Function *function);

@@ -27,14 +27,15 @@ typedef uint32_t Families; /* a set without traits, for large tables */
 #define GFX103 FAMILY(10)
 #define GFX110 FAMILY(11)
 #define GFX115 FAMILY(12)
-#define GFX120 FAMILY(13)
-#define GFX125 FAMILY(14)
-enum { FAMILY_COUNT = 15 };
+#define GFX117 FAMILY(13)
+#define GFX120 FAMILY(14)
+#define GFX125 FAMILY(15)
+enum { FAMILY_COUNT = 16 };
 
 /* Families that share their encodings. A new member of such a group inherits whatever is said of the group. */
 #define GFX9 (GFX900 | GFX906 | GFX908 | GFX90A | GFX942 | GFX950)
 #define GFX10 (GFX101 | GFX103)
-#define GFX11 (GFX110 | GFX115)
+#define GFX11 (GFX110 | GFX115 | GFX117)
 #define GFX12 (GFX120 | GFX125)
 
 /* The two lines of design. GCN runs a wave of 64 lanes over four cycles, and RDNA a wave of 32 in one. */
@@ -48,6 +49,7 @@ enum { FAMILY_COUNT = 15 };
 #define FEATURE_REDUCED_SET TRAIT(2)      /* without the family's optional instructions */
 #define FEATURE_FIXED_SGPR_COUNT TRAIT(3) /* every wave must be given 96 */
 #define FEATURE_SLOW_WMMA TRAIT(4)        /* its matrix instructions take up to four times as long */
+#define FEATURE_BLANK_SOURCES TRAIT(5) /* as LLVM 23 assembles it, a long encoding's unused sources are 0, and not s0 */
 
 /* Traits that -mattr chooses. */
 #define FEATURE_WAVE32 TRAIT(16)
@@ -55,6 +57,7 @@ enum { FAMILY_COUNT = 15 };
 #define FEATURE_CU_MODE TRAIT(18)
 #define FEATURE_TRUE16_SYNTAX TRAIT(19)  /* assembly names halves of registers, as in v0.l */
 #define FEATURE_PRECISE_MEMORY TRAIT(20) /* each access ends before the next instruction starts */
+#define FEATURE_SPLIT_GROUPS TRAIT(21) /* tgsplit: the waves of a work-group may run on several compute units */
 
 /* Runs of families, which only the simulator's older tables use. */
 #define FAMILIES(first, last) (2 * (last) - (first))

@@ -13,6 +13,7 @@
 #define FEATURE_64_LANES                         (EVERY_FAMILY & ~GFX125)
 /* Outside CU mode, a work-group spreads over two units, each with its own cache: */
 #define FEATURE_WORK_GROUP_PROCESSORS            (RDNA & ~GFX125)
+#define FEATURE_OPTIONAL_SPLITTING               (GFX90A | GFX942 | GFX950) /* FEATURE_SPLIT_GROUPS can be chosen */
 #define FEATURE_CLUSTERS                         GFX125
 #define FEATURE_AGPRS                            (GFX908 | GFX90A | GFX942 | GFX950)
 #define FEATURE_UNIFIED_AGPRS                    (GFX90A | GFX942 | GFX950) /* they share one file with the VGPRs */
@@ -23,7 +24,7 @@
 /* In that file, and not 512; XNACK_MASK lies between VCC and FLAT_SCRATCH: */
 #define FEATURE_800_SGPRS                        (GFX8 | GFX9)
 #define FEATURE_FLAT_SCRATCH_REGISTER            (GFX7 | GFX8 | GFX9) /* it can be an operand */
-#define FEATURE_IEEE_MODE_BIT                    (GCN | GFX10 | GFX11)
+#define FEATURE_IEEE_MODE_BIT                    (GCN | GFX10 | GFX110 | GFX115)
 
 /* Operands and encodings. */
 #define FEATURE_VOP3_LITERAL                     RDNA
@@ -41,17 +42,19 @@
 #define FEATURE_16_BIT_INSTRUCTIONS              (GFX8 | GFX9 | RDNA)
 #define FEATURE_PACKED_16                        (GFX9 | RDNA)
 #define FEATURE_PACKED_F32                       (GFX90A | GFX942 | GFX950 | GFX125)
-#define FEATURE_SCALAR_FLOAT                     (GFX115 | GFX12)
+#define FEATURE_SCALAR_FLOAT                     (GFX115 | GFX117 | GFX12)
 #define FEATURE_FAST_F64                         (GFX90A | GFX942 | GFX950)
 #define FEATURE_FAST_WIDE_MULTIPLY_ADD           (GFX9 | RDNA) /* v_mad_u64_u32 is no slower than a multiplication */
 #define FEATURE_FLUSHING_MAXIMUM                 (GFX9 | RDNA) /* minima and maxima obey the denormal mode */
 #define FEATURE_FULL_RANGE_SINE                  (GFX9 | RDNA)
 #define FEATURE_DIV_SCALE_FLAG                   (EVERY_FAMILY & ~GFX6) /* v_div_scale_f64's flag can be trusted */
 #define FEATURE_UNSIGNED_ZERO_FP8                GFX942 /* the formats that v_cvt_f32_fp8 and v_cvt_f32_bf8 take */
-#define FEATURE_STANDARD_FP8                     (GFX950 | GFX12)
+#define FEATURE_STANDARD_FP8                     (GFX950 | GFX117 | GFX12)
 #define FEATURE_E5M3                             GFX125
 /* Elsewhere ds_bpermute is missing, or stays within 32 lanes: */
 #define FEATURE_WHOLE_WAVE_PERMUTE               (GFX8 | GFX9 | GFX12 | FEATURE_WAVE32)
+/* In a WMMA, each 16 lanes hold all of A and B, and results of 16 bits are not packed: */
+#define FEATURE_REPEATED_FACTORS                 (GFX110 | GFX115)
 /* Assemblers accept gfx1200's matrix instructions, but the manual has none of them: */
 #define FEATURE_ONLY_LARGE_WMMA                  GFX125
 
@@ -72,6 +75,7 @@
 /* Elsewhere an offset may be added only to an address that is not negative: */
 #define FEATURE_SIGNED_LDS_BASE                  (EVERY_FAMILY & ~GFX6)
 #define FEATURE_LDS_BOUND_IN_M0                  (GFX6 | GFX7 | GFX8)
+#define FEATURE_GDS_ACCESSES                     (GFX6 | GFX7 | GFX8 | GFX900 | GFX906 | GFX908 | GFX10 | GFX11)
 #define FEATURE_GDS                              (GCN | GFX10 | GFX11)
 
 /* Accesses. */

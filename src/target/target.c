@@ -26,7 +26,7 @@ static const Processor processors[] = {
     {"gfx802", "iceland tonga", 0x29, 0, GFX8 | FEATURE_FIXED_SGPR_COUNT},
     {"gfx803", "fiji polaris10 polaris11", 0x2a, 0, GFX8},
     {"gfx805", "tongapro", 0x3c, 0, GFX8 | FEATURE_FIXED_SGPR_COUNT},
-    {"gfx810", "stoney", 0x2b, HAS_XNACK, GFX8},
+    {"gfx810", "stoney", 0x2b, HAS_XNACK, GFX8 | FEATURE_REDUCED_SET},
     {"gfx900", "", 0x2c, HAS_XNACK, GFX900},
     {"gfx902", "", 0x2d, HAS_XNACK, GFX900},
     {"gfx904", "", 0x2e, HAS_XNACK, GFX900 | FEATURE_REDUCED_SET},
@@ -56,7 +56,10 @@ static const Processor processors[] = {
     {"gfx1151", "", 0x4a, 0, GFX115 | LARGE_FILE},
     {"gfx1152", "", 0x55, 0, GFX115},
     {"gfx1153", "", 0x58, 0, GFX115},
-    {"gfx1154", "", 0x57, 0, GFX115},
+    {"gfx1154", "", 0x57, 0, GFX115 | FEATURE_BLANK_SOURCES},
+    {"gfx1170", "", 0x5d, 0, GFX117 | FEATURE_BLANK_SOURCES},
+    {"gfx1171", "", 0x5e, 0, GFX117 | FEATURE_BLANK_SOURCES},
+    {"gfx1172", "", 0x5c, 0, GFX117 | FEATURE_BLANK_SOURCES},
     {"gfx1200", "", 0x48, 0, GFX120 | LARGE_FILE},
     {"gfx1201", "", 0x4e, 0, GFX120 | LARGE_FILE},
     {"gfx1250", "", 0x49, HAS_BOTH, GFX125},
@@ -66,7 +69,9 @@ static const Processor processors[] = {
     {"gfx10-1-generic", "", 0x52, IS_GENERIC | HAS_XNACK, GFX101},
     {"gfx10-3-generic", "", 0x53, IS_GENERIC, GFX103},
     {"gfx11-generic", "", 0x54, IS_GENERIC, GFX110},
+    {"gfx11-7-generic", "", 0x62, IS_GENERIC, GFX117 | FEATURE_BLANK_SOURCES},
     {"gfx12-generic", "", 0x59, IS_GENERIC, GFX120 | LARGE_FILE},
+    {"gfx12-5-generic", "", 0x5b, IS_GENERIC | HAS_BOTH, GFX125 | FEATURE_SLOW_WMMA | FEATURE_REDUCED_SET | FEATURE_BLANK_SOURCES},
 };
 
 /* What the processors of a family share. VGPRs are counted in wave64. */
@@ -89,6 +94,7 @@ static const struct {
     /* GFX103 */ {106, 512, 8, 16, 64, FAST_FMA | FEATURE_WAVE32},
     /* GFX110 */ {106, 512, 8, 16, 64, FAST_FMA | FEATURE_WAVE32 | FEATURE_TRUE16_SYNTAX},
     /* GFX115 */ {106, 512, 8, 16, 64, FAST_FMA | FEATURE_WAVE32 | FEATURE_TRUE16_SYNTAX},
+    /* GFX117 */ {106, 512, 8, 16, 64, FAST_FMA | FEATURE_WAVE32 | FEATURE_TRUE16_SYNTAX},
     /* GFX120 */ {106, 512, 8, 16, 64, FAST_FMA | FEATURE_WAVE32},
     /* GFX125 */ {106, 512, 8, 16, 320, FAST_FMA | FEATURE_WAVE32 | FEATURE_CU_MODE},
 };
@@ -209,7 +215,9 @@ static void apply_attribute(Target *target, String name, bool is_on, Failure *fa
         set_feature(target, FEATURE_TRUE16_SYNTAX, is_on);
     else if (string_is(name, "precise-memory"))
         set_feature(target, FEATURE_PRECISE_MEMORY, is_on);
-    else if (is_on && is_in_list("tgsplit dynamic-vgpr", name))
+    else if (string_is(name, "tgsplit") && target_has(target, FEATURE_OPTIONAL_SPLITTING))
+        set_feature(target, FEATURE_SPLIT_GROUPS, is_on);
+    else if (is_on && string_is(name, "dynamic-vgpr"))
         fail(failure, 0, "the target feature '%.*s' is not supported", STRING_ARGUMENT(name));
 }
 
@@ -245,7 +253,7 @@ static const struct {
     {"+dot2-insts", GFX906 | GFX908 | GFX90A | GFX942 | GFX950 | GFX10},
     {"+dot3-insts", GFX908 | GFX90A | GFX942 | GFX950},
     {"+dot4-insts", GFX908 | GFX90A | GFX942 | GFX950},
-    {"+dot5-insts", GFX908 | GFX90A | GFX942 | GFX950 | GFX10 | GFX11},
+    {"+dot5-insts", GFX908 | GFX90A | GFX942 | GFX950 | GFX10 | GFX110 | GFX115},
     {"+dot6-insts", GFX908 | GFX90A | GFX942 | GFX950 | GFX10},
     {"+dot7-insts", GFX906 | GFX908 | GFX90A | GFX942 | GFX950 | RDNA},
     {"+dot8-insts", GFX11 | GFX12},

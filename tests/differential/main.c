@@ -22,7 +22,7 @@ static const char *const targets[] = {
     "gfx803 +wavefrontsize64",  "gfx900 +wavefrontsize64",  "gfx906 +wavefrontsize64",  "gfx908 +wavefrontsize64",
     "gfx90a +wavefrontsize64",  "gfx950 +wavefrontsize64",  "gfx1010 +wavefrontsize32", "gfx1030 +wavefrontsize32",
     "gfx1030 +wavefrontsize64", "gfx1100 +wavefrontsize64", "gfx1151 +wavefrontsize32", "gfx1201 +wavefrontsize32",
-    "gfx1201 +wavefrontsize64", "gfx1250 +wavefrontsize32",
+    "gfx1201 +wavefrontsize64", "gfx1250 +wavefrontsize32", "gfx1170 +wavefrontsize32", "gfx1172 +wavefrontsize64", "gfx12-5-generic +wavefrontsize32",
 };
 
 static const char *const verdict_names[] = {"agree", "discarded", "refused", "crashed", "faulted", "differ"};

@@ -3,9 +3,9 @@
 import math
 
 from runner.launch import VOCABULARY, Launch, data, out
-from runner.tools import GCNC, HSA, ROOT, run_quietly
+from runner.tools import CLANG_23, GCNC, HSA, ROOT, run_quietly
 
-CLANGS = ["clang-22", ROOT / "build/tools/clang23/bin/clang"]
+CLANGS = ["clang-22", CLANG_23]
 TARGETS = ["gfx942", "gfx1100"]
 i16, i32, f32, f64 = (VOCABULARY[name] for name in ("i16", "i32", "f32", "f64"))
 

@@ -2,9 +2,9 @@
 
 import random
 
-from runner.tools import GCNC, HSA, ROOT, attempt, run, run_quietly
+from runner.tools import CLANG_23, GCNC, HSA, ROOT, attempt, run, run_quietly
 
-CLANG = [ROOT / "build/tools/clang23/bin/clang", "--no-default-config", "-nogpulib", "-emit-llvm", "-w"]
+CLANG = [CLANG_23, "--no-default-config", "-nogpulib", "-emit-llvm", "-w"]
 
 
 def code_for(path, work):

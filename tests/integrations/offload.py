@@ -111,3 +111,32 @@ def test_diagnostics(work):
     assert "Function Name: _Z4deepPfi" in remarks and re.search(r"ScratchSize \[bytes/lane\]: 8\d\d", remarks)
     notes = attempt(*command, "-mllvm", "-amdgpu-kernarg-preload-count=2").stderr
     assert "gcnc ignores '-mllvm -amdgpu-kernarg-preload-count=2'" in notes
+
+
+GUARDS = """
+__attribute__((error("must fold away"))) __device__ void never();
+__attribute__((warning("slow path"), noinline)) __device__ void slow(float *p) { *p = 1; }
+__global__ void guarded(float *p) {
+    if (GUARD) never();
+    slow(p);
+}
+__attribute__((amdgpu_flat_work_group_size(64, 64), amdgpu_waves_per_eu(8, 8))) __global__ void crowded(float *p) {
+    __attribute__((shared)) volatile float tile[16000];
+    p[0] = tile[(int)p[1]];
+}
+"""
+
+
+def test_attributes_that_ask_for_diagnostics(work):
+    command = [LAUNCHER, *CLANG_22, *HIP, "--offload-device-only", "-o", "code", "-c", source(work, "a", GUARDS).name]
+    result = attempt(*command, "-DGUARD=p[0]>0", cwd=work)
+    assert result.returncode == 1 and result.stderr.startswith("a.hip:10:")
+    assert "call to 'never()' declared with 'error' attribute: must fold away" in result.stderr
+
+    command.append("-DGUARD=p!=p")
+    result = attempt(*command, "-Wno-tautological-compare", cwd=work)
+    call, occupancy = result.stderr.splitlines()
+    assert result.returncode == 0 and call.startswith("a.hip:11:5: warning: call to 'slow(float*)' declared with")
+    assert re.match(r"a.hip:13: warning: .* 'crowded\(float\*\)': desired occupancy was 8, final .* is 1 ", occupancy)
+    assert attempt(*command, "-Werror=pass-failed", cwd=work).returncode == 1
+    run_quietly(*command, "-Werror", "-Wno-tautological-compare", "-Wno-pass-failed", "-Wno-attribute-warning", cwd=work)

@@ -2,18 +2,21 @@
 
 import re
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .elf import NO_BITS, NOTE, PROGRAM_BITS, Elf
 from .launch import VOCABULARY
-from .tools import GCNC, HSA, attempt, describe, require, run, run_quietly
+from .tools import CLANG_23, GCNC, HSA, attempt, describe, require, run, run_quietly
 
 PROCESSORS = (
     *("gfx600", "gfx700", "gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950"),
     *("gfx1010", "gfx1030", "gfx1100", "gfx1151", "gfx1201", "gfx1250"),
 )
+# Only LLVM 23 knows these, so the integration tests take them.
+NEWER_PROCESSORS = ("gfx1154", "gfx1170", "gfx1171", "gfx1172", "gfx11-7-generic", "gfx12-5-generic")
 DEFAULT_TARGETS = ["gfx942", "gfx1100"]
+SRAMECC_ANY = 0x400
 KINDS = "targets|flags|let|has|lacks|count|at-most|file-has|file-lacks|explains|run|error"
 DIRECTIVE = re.compile(rf"^ *; ({KINDS})((?: gfx[^\s:]+)*):(.*(?:\n *;   .*)*)", re.MULTILINE)
 FUNCTION = re.compile(r'^define [^@]*@([-\w.$]+|"[^"]*")(?:.*}$|(?s:.*?)^})', re.MULTILINE)
@@ -75,14 +78,26 @@ def check_pattern(directive: Directive, assembly: str) -> None:
     require(holds, f"{found} found in\n{textwrap.indent(text[:3000], '  ')}")
 
 
+def clang_flags(flags: list[str]) -> list[str]:
+    """llc's choice of a processor and its features, as clang's own jobs take it."""
+    names = {"-mcpu": "-target-cpu", "-mattr": "-target-feature"}
+    options = [flag.split("=", 1) for flag in flags if flag.startswith(tuple(names))]
+    return [word for name, values in options for value in values.split(",") for word in (names[name], value)]
+
+
 def check_assembler_agrees(assembly: Path, own: Path, flags: list[str]) -> None:
     """llvm-mc makes the same code, data, descriptors, metadata and symbols from the text."""
     triple = HSA if ".amdgcn_target" in assembly.read_text(errors="replace") else "amdgcn"
     target_flags = [flag for flag in flags if flag.startswith(("-mcpu", "-mattr"))]
     theirs = assembly.with_suffix(".mc.o")
-    run("llvm-mc-22", f"-triple={triple}", *target_flags, "-filetype=obj", assembly, "-o", theirs)
+    if target_flags[0].removeprefix("-mcpu=") in NEWER_PROCESSORS:
+        run(CLANG_23, "-cc1as", "-triple", triple, *clang_flags(flags), "-filetype", "obj", assembly, "-o", theirs)
+    else:
+        run("llvm-mc-22", f"-triple={triple}", *target_flags, "-filetype=obj", assembly, "-o", theirs)
     ours, witness = Elf(own), Elf(theirs)
-    require((ours.identity, ours.flags) == (witness.identity, witness.flags), "llvm-mc writes another ELF header")
+    # For this target, LLVM 23's assembler drops the setting of sramecc that its compiler writes.
+    flags_of_witness = witness.flags | (SRAMECC_ANY if "-mcpu=gfx12-5-generic" in flags else 0)
+    require((ours.identity, ours.flags) == (witness.identity, flags_of_witness), "llvm-mc writes another ELF header")
     for name, section in ours.sections.items():
         if section.type in (PROGRAM_BITS, NO_BITS, NOTE) and not name.startswith(".debug"):
             require(section == witness.sections.get(name), f"llvm-mc makes another {name} from the assembly")
@@ -97,6 +112,10 @@ class Case:
         listed = [each.text for each in self.directives if each.kind == "targets"]
         named = [target for each in self.directives for target in each.targets]
         self.targets = list(dict.fromkeys(expand(" ".join(listed)) + named if listed else DEFAULT_TARGETS + named))
+
+    def borrow_launches(self, model: str, target: str) -> None:
+        """Keeps only the model's flags and launches, and gives them to the target."""
+        self.directives = [replace(each, targets=[target]) for each in self.select(model, "flags", "let", "run")]
 
     def select(self, target: str, *kinds: str) -> list[Directive]:
         return [each for each in self.directives if each.kind in kinds and each.applies_to(target)]
@@ -154,6 +173,10 @@ class Case:
         self.check_directives(target, directives, work)
 
     def check_launches_with_llc(self, target: str, work: Path) -> None:
-        run("llc-22", f"-mtriple={HSA}", *self.flags(target), "-filetype=obj", self.path, "-o", work / "code.o")
+        flags, files = self.flags(target), (self.path, "-o", work / "code.o")
+        if split_target(target)[0] in NEWER_PROCESSORS:
+            run(CLANG_23, "-cc1", "-triple", HSA, *clang_flags(flags), "-O2", "-disable-llvm-passes", "-emit-obj", *files)
+        else:
+            run("llc-22", f"-mtriple={HSA}", *flags, "-filetype=obj", *files)
         run("ld.lld-22", "-shared", work / "code.o", "-o", work / "code.hsaco")
         self.check_directives(target, self.select(target, "run"), work, use_llc=True)

@@ -9,6 +9,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("BUILD", "build")
 GCNC = BUILD / "gcnc"
 SIMULATOR = BUILD / os.environ.get("TEST_SIMULATOR", "gcnc-sim")
+CLANG_23 = ROOT / "build/tools/clang23/bin/clang"
 HSA = "amdgcn-amd-amdhsa"
 TIME_LIMIT_S = 300
 

@@ -310,6 +310,9 @@ static void compare_encoding(Trial *trial, Sample *sample, const char *bytes)
     }
 }
 
+/* The assembler for the processors that llvm-mc-22 lacks. */
+static const char *newer_clang;
+
 static void assemble_samples(Trial *trial)
 {
     char path[] = "/tmp/gcnc-instructions-XXXXXX", line[512];
@@ -317,7 +320,11 @@ static void assemble_samples(Trial *trial)
     for (unsigned i = 0; i < trial->samples.count; i++)
         fprintf(source, "L%u: %s\n", i, trial->samples.items[i].text);
     fclose(source);
-    snprintf(line, sizeof line, "llvm-mc-22 -triple=amdgcn -show-encoding -mcpu=%s -mattr=%s %s 2>/dev/null",
+    if (newer_clang)
+        snprintf(line, sizeof line, "'%s' -cc1as -triple amdgcn -show-encoding -target-cpu %s -target-feature '%s' %s 2>/dev/null",
+                 newer_clang, trial->target.name, trial->attributes, path);
+    else
+        snprintf(line, sizeof line, "llvm-mc-22 -triple=amdgcn -show-encoding -mcpu=%s -mattr=%s %s 2>/dev/null",
              trial->target.name, trial->attributes, path);
     FILE *output = popen(line, "r");
     for (unsigned index = 0; fgets(line, sizeof line, output);) {
@@ -391,6 +398,11 @@ int main(int count, char **arguments)
         ON("gfx9-generic"),
         ON("gfx9-4-generic"),
     };
+    const struct CMUnitTest newer_tests[] = {ON("gfx1170"), ON("gfx1172/-real-true16,+wavefrontsize64")};
+    if (count == 3 && strcmp(arguments[1], "--clang") == 0) {
+        newer_clang = arguments[2];
+        return cmocka_run_group_tests(newer_tests, NULL, NULL);
+    }
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,7 +16,7 @@ static void every_opcode_has_a_meaning(void **state)
 {
     static const char *const processors[] = {"gfx600",  "gfx700",  "gfx803",  "gfx900",  "gfx906",
                                              "gfx908",  "gfx90a",  "gfx942",  "gfx950",  "gfx1010",
-                                             "gfx1030", "gfx1100", "gfx1151", "gfx1201", "gfx1250"};
+                                             "gfx1030", "gfx1100", "gfx1151", "gfx1170", "gfx1201", "gfx1250"};
     Failure failure;
     Arena arena = {.failure = &failure};
     unsigned surprises = 0;

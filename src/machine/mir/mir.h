@@ -197,6 +197,7 @@ typedef struct {
     RegisterSet reserved;      /* that allocation leaves alone, such as the stack pointer */
     RegisterSet callee_saved;  /* that allocation takes last, since the frame must save them */
     unsigned scalar_pressure;  /* the most scalar units live at once on the lanes' graph, as scheduling leaves them */
+    InstructionList run_edges; /* the first and the last write of EXEC within each run of whole-wave code */
     IndexVector lane_holders;  /* the VGPRs that hold spilled SGPRs in their lanes */
     uint16_t relay_vgpr;       /* see relay_vgpr(); 0 until it is needed */
     struct UnitValues *values; /* the data-flow checker's notes */

@@ -26,9 +26,11 @@ static bool is_same_request(CopyRequest a, CopyRequest b)
     return key_of(a) == key_of(b) && a.high_half == b.high_half;
 }
 
-/* A register that is outside allocation may change. */
-static bool can_share(CopyRequest request)
+/* A register that is outside allocation may change, and whole-wave code reads lanes that a copy elsewhere lacks. */
+static bool can_share(const CopyMaker *copier, CopyRequest request)
 {
+    if (is_vector(request) && copier->mir->source->has_whole_wave_code)
+        return false;
     return !is_register(request.source) || is_virtual(request.source);
 }
 
@@ -40,7 +42,7 @@ static bool is_inside(const MirFunction *mir, BlockId loop, BlockId block)
 static Copy *find_copy(CopyMaker *copier, CopyRequest request)
 {
     uint32_t number = integer_map_get(&copier->numbers, key_of(request));
-    if (!number || !can_share(request))
+    if (!number || !can_share(copier, request))
         return NULL;
     Copy *copy = &copier->copies.items[number - 1];
     const MirFunction *mir = copier->mir;
@@ -75,7 +77,7 @@ static BlockId loop_to_leave(CopyMaker *copier, CopyRequest request, uint8_t **c
 {
     const MirFunction *mir = copier->mir;
     BlockId loop = mir_block(mir, copier->block)->place.loop, chosen = 0, outermost = 0;
-    if (!loop || !can_share(request) || is_vector_register(request.source))
+    if (!loop || !can_share(copier, request) || is_vector_register(request.source))
         return 0;
     BlockId home = home_of(copier, request.source);
     for (unsigned depth = 0; loop && depth < 8; loop = mir_block(mir, loop)->place.outer_loop, depth++) {

@@ -112,7 +112,7 @@ static void reserve_relay(Allocator *allocator, unsigned available)
 static void allocate_agprs(MirFunction *mir, const RegisterBudget *budget, Allocator *allocator)
 {
     start(allocator, mir, OPERAND_AGPR);
-    unsigned hard_limit = most_agprs(mir, budget);
+    unsigned hard_limit = MAXIMUM(most_agprs(mir, budget), mir->resources.agprs);
     uint32_t slots = run(allocator, (unsigned)round_up(allocator->pressure, 4), hard_limit, 4);
     mir->resources.agprs = (uint16_t)MAXIMUM(mir->resources.agprs, allocator->used);
     if (slots)

@@ -14,4 +14,5 @@ void expand_indexing(MirFunction *mir);
 void lower_copies(MirFunction *mir);
 
 /* Turns P_SPILL and P_RELOAD into scratch accesses. Runs between vector and scalar allocation. */
+void preserve_inactive_lanes(MirFunction *mir);
 void expand_spills(MirFunction *mir);

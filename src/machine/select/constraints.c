@@ -10,6 +10,7 @@ typedef struct {
     Operand fixed; /* if it names its registers */
     unsigned tied; /* one more than the output that it shares */
     bool is_output, is_clobber, is_early, takes_constant;
+    bool sets_scc; /* an input that comes in an SGPR, which the statement first tests */
 } Constraint;
 
 typedef VECTOR(Constraint) Constraints;
@@ -23,6 +24,8 @@ static _Noreturn void refuse_constraint(const Selector *selector, const Constrai
 static Constraint read_constraint(const Selector *selector, String text)
 {
     Constraint constraint = {.text = text};
+    if (string_is(text, "{scc}"))
+        return (Constraint){.text = text, .kind = OPERAND_SGPR, .sets_scc = true};
     for (const char *next = text.bytes, *end = next + text.length; next != end; next++) {
         OperandKind kind = OPERAND_NONE;
         switch (*next) {
@@ -102,7 +105,7 @@ static Operand input_operand(Selector *selector, const Constraint *constraint, V
     uint64_t bits;
     if (constraint->takes_constant && get_constant(selector->function, value, &bits))
         return immediate_operand(selector, constraint, bits, type);
-    if (!constraint->kind || (type == TYPE_I1 && constraint->kind != OPERAND_SGPR))
+    if (!constraint->kind || (type == TYPE_I1 && constraint->kind != OPERAND_SGPR) || (constraint->sets_scc && type != TYPE_I32))
         refuse_constraint(selector, constraint);
     Operand source = type == TYPE_I1                    ? mask_of(selector, value)
                      : constraint->kind == OPERAND_SGPR ? first_lane(selector, value)
@@ -160,6 +163,16 @@ static const RegisterSet *clobbered_registers(Selector *selector, const Constrai
     return clobbers;
 }
 
+static String with_scc_set(const Selector *selector, const Constraints *constraints, String statement)
+{
+    Buffer text = {.arena = selector->mir->arena};
+    for (uint32_t i = 0; i < constraints->count; i++)
+        if (constraints->items[i].sets_scc)
+            buffer_format(&text, "s_cmp_lg_u32 $%u, 0\n", i);
+    buffer_string(&text, statement);
+    return buffer_contents(&text);
+}
+
 void select_assembly(Selector *selector, Value value)
 {
     const Function *function = selector->function;
@@ -200,7 +213,7 @@ void select_assembly(Selector *selector, Value value)
     assembly->ties = ties;
     assembly->is_early = is_early;
     assembly->clobbers = clobbered_registers(selector, &constraints);
-    assembly->assembly = site->assembly;
+    assembly->assembly = with_scc_set(selector, &constraints, site->assembly);
     define_outputs(selector, value, assembly);
     restore_m0(selector);
 }

@@ -174,8 +174,7 @@ Operand symbol_operand(MirFunction *mir, SymbolReference reference)
 /* Whether another object might define it instead. */
 static bool needs_table(const Symbol *symbol)
 {
-    bool is_internal = symbol->linkage == LINKAGE_INTERNAL || symbol->linkage == LINKAGE_PRIVATE;
-    return !is_internal && !symbol->is_local_to_object &&
+    return !is_internal(symbol) && !symbol->is_local_to_object &&
            (symbol->visibility == VISIBILITY_DEFAULT || symbol->linkage == LINKAGE_EXTERNAL_WEAK);
 }
 

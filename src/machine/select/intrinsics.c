@@ -150,6 +150,8 @@ static void add_argument(Selector *selector, Draft *draft, char letter, Value ar
     case 'm':
         set_m0(selector, first_lane(selector, argument));
         draft->sets_m0 = true;
+        if (space == SPACE_LDS)
+            instruction->control.memory.gds = source_type(selector, draft->call) == pointer_type(SPACE_REGION);
         if (description->flags & FILLS_LDS)
             instruction->control.memory.is_marked_copy = is_marked_copy(selector, draft->call);
         break;

@@ -17,3 +17,4 @@ void select_fat_pointer_load_to_lds(Selector *selector, Value value);
 void select_image_access(Selector *selector, Value value);
 void select_scalar_buffer_load(Selector *selector, Value value);
 void select_special(Selector *selector, Value value);
+void select_whole_wave(Selector *selector, Value value);

@@ -77,9 +77,14 @@ void restore_m0(Selector *selector)
 static void emit_access(Selector *selector, Instruction *access)
 {
     access->source_count = describe(access->opcode)->source_count;
-    if (describe(access->opcode)->format == FORMAT_LDS && selector->bounds_lds_by_m0)
+    bool is_global = access->control.memory.gds;
+    if (is_global) /* its bound */
+        set_m0(selector, constant_operand(selector->function->attributes->gds_bytes));
+    if (describe(access->opcode)->format == FORMAT_LDS && (selector->bounds_lds_by_m0 || is_global))
         access->sources[access->source_count++] = physical_operand(REGISTER_M0, 1);
     emit(selector, access);
+    if (is_global)
+        restore_m0(selector);
 }
 
 Operand add_result(Selector *selector, Instruction *access, unsigned size)
@@ -275,10 +280,10 @@ void select_access(Selector *selector, Value value)
     }
     if (UNLIKELY(node->access.space == SPACE_FLAT && !target_has(selector->target, FEATURE_FLAT)))
         refuse_operation(selector, "flat memory");
-    if (UNLIKELY(node->access.space == SPACE_REGION))
-        refuse_operation(selector, "region memory (GDS)");
-    Instruction access = {.marks = access_marks(node)};
+    Instruction access = {.marks = access_marks(node), .control.memory.gds = node->access.space == SPACE_REGION};
     bool is_atomic = node->operation == IR_ATOMIC || node->operation == IR_COMPARE_EXCHANGE;
+    if (UNLIKELY(access.control.memory.gds) && (!is_atomic || !target_has(selector->target, FEATURE_GDS_ACCESSES)))
+        refuse_operation(selector, "this access to region memory (GDS)");
     AccessKind kind = is_atomic ? prepare_atomic(selector, value, &access) : prepare_transfer(selector, value, &access);
     bool has_result = kind == ACCESS_LOAD || kind == ACCESS_RETURNING_ATOMIC;
     Operand result = add_result(selector, &access, has_result ? register_count(node->type) : 0);

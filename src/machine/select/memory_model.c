@@ -48,6 +48,7 @@ bool is_one_wave(const Selector *selector)
 static Level level_of(const Target *target, Scope scope)
 {
     bool is_split = target_has(target, FEATURE_WORK_GROUP_PROCESSORS) && !target_has(target, FEATURE_CU_MODE);
+    is_split |= target_has(target, FEATURE_SPLIT_GROUPS);
     switch (scope) {
     case SCOPE_SYSTEM: return LEVEL_SYSTEM;
     case SCOPE_AGENT: return LEVEL_DEVICE;

@@ -28,8 +28,7 @@ static Opcode buffer_opcode(const Selector *selector, Value call, Opcode usual)
     bool is_narrow = element_bits(type) == 16;
     for (unsigned i = 0; i < COUNT_OF(formatted_opcodes); i++)
         if (formatted_opcodes[i][0][0] == usual)
-            return lanes > 4 || (!is_narrow && element_bits(type) != 32) ||
-                           (is_narrow && lanes > 1 && !target_has(selector->target, FEATURE_PACKED_D16))
+            return lanes > 4 || (!is_narrow && element_bits(type) != 32)
                        ? OPCODE_NONE
                        : formatted_opcodes[i][is_narrow][lanes - 1];
     unsigned bytes = type_bits(type) / 8;
@@ -112,6 +111,41 @@ static void ask_for_status(Selector *selector, Instruction *load, unsigned size)
     load->tied = load->source_count = SOURCE_RESOURCE + 2;
 }
 
+/* How many values of 16 bits the access has, if each takes a register of its own; otherwise 0. */
+static unsigned count_unpacked(const Selector *selector, const Instruction *access, Type type)
+{
+    const Description *description = describe(access->opcode);
+    const OperandDescription *data = description->flags & STORES ? &description->sources[SOURCE_DATA] : description->definitions;
+    return data->usual_size && !target_has(selector->target, FEATURE_PACKED_D16) ? vector_lanes(type) : 0;
+}
+
+static Operand unpack_halves(Selector *selector, Value data, unsigned count)
+{
+    Operand parts[4];
+    for (unsigned i = 0; i < count; i++) {
+        parts[i] = part(selector, data, i / 2);
+        if (i % 2 && !is_undefined(parts[i]))
+            parts[i] = with_immediate(selector, IR_LSHR, parts[i], 16);
+    }
+    return in_registers(selector, OPERAND_VGPR, parts, count);
+}
+
+/* A word of status may follow the halves. */
+static void define_packed(Selector *selector, Value value, Operand result, unsigned halves)
+{
+    Operand parts[MOST_PARTS];
+    unsigned size = 0;
+    for (unsigned i = 0; i < result.size; i++) {
+        Operand word = word_of(selector, result, i);
+        if (i < halves && i % 2)
+            parts[size - 1] = integer_operation(selector, IR_OR, with_immediate(selector, IR_AND, parts[size - 1], 0xffff),
+                                                with_immediate(selector, IR_SHL, word, 16));
+        else
+            parts[size++] = word;
+    }
+    define_parts(selector, value, parts, MINIMUM(size, size_of(selector, value)));
+}
+
 void select_buffer_access(Selector *selector, Value value)
 {
     const Node *node = node_at(selector->function, value);
@@ -125,8 +159,11 @@ void select_buffer_access(Selector *selector, Value value)
         (size && form_of(selector->target, access.opcode)->properties & FORM_NO_RETURN))
         refuse_intrinsic(selector, value, " of this type");
     set_buffer_address(selector, &access, value);
+    unsigned halves = count_unpacked(selector, &access, type);
     if (expected)
         access.sources[SOURCE_DATA] = exchange_data(selector, data, expected);
+    else if (data && halves)
+        access.sources[SOURCE_DATA] = unpack_halves(selector, data, halves);
     else if (data && intrinsic_forms[node->immediate].opcode == BUFFER_STORE_B32)
         set_store_data(selector, &access, data, type_bits(type) / 8);
     else if (data)
@@ -136,14 +173,13 @@ void select_buffer_access(Selector *selector, Value value)
     if (access.control.memory.to_lds)
         begin_filling_lds(selector, &access, value);
     /* A struct's second member tells whether the texel was resident. */
-    if (size > register_count(type))
+    bool has_status = size > register_count(type);
+    size += size ? halves / 2 : 0;
+    if (has_status)
         ask_for_status(selector, &access, size);
-    Operand result = add_result(selector, &access, access.opcode == BUFFER_LOAD_B128 && size ? MAXIMUM(size, 4) : size),
-            parts[MOST_PARTS];
-    for (unsigned i = 0; i < size; i++)
-        parts[i] = word_of(selector, result, i);
-    define_parts(selector, value, parts, size);
+    Operand result = add_result(selector, &access, access.opcode == BUFFER_LOAD_B128 && size ? MAXIMUM(size, 4) : size);
     emit_with_policy(selector, &access, value);
+    define_packed(selector, value, result, halves);
     if (access.control.memory.to_lds)
         restore_m0(selector);
 }

@@ -65,6 +65,7 @@ typedef struct {
     Operand inputs[INPUT_COUNT]; /* those that have been asked for */
     uint32_t wanted_inputs;
     Value tail_call;
+    Operand active_lanes; /* in a run of whole-wave code, those before it */
     bool has_loops, bounds_lds_by_m0;
 } Selector;
 

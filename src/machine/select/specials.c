@@ -190,7 +190,7 @@ static void select_trap(Selector *selector)
     emit_immediate(selector, S_SETHALT, FATAL_HALT);
 }
 
-/* The constant holds the first eight letters of the register's name. */
+/* The constant holds eight letters of the register's name: the first, or else the last of flat_scratch's halves. */
 static Operand named_register(const Selector *selector, Value call, unsigned size)
 {
     static const struct {
@@ -200,11 +200,13 @@ static Operand named_register(const Selector *selector, Value call, unsigned siz
                      {"exec_lo", REGISTER_EXEC, 1},
                      {"exec_hi", REGISTER_EXEC + 1, 1},
                      {"m0", REGISTER_M0, 1},
-                     {"flat_scr", REGISTER_FLAT_SCRATCH, 2}};
+                     {"flat_scr", REGISTER_FLAT_SCRATCH, 2},
+ {"ratch_lo", REGISTER_FLAT_SCRATCH, 1},
+ {"ratch_hi", REGISTER_FLAT_SCRATCH + 1, 1}};
     uint64_t name = node_at(selector->function, input_of(selector, call, 0))->bits;
     for (unsigned i = 0; i < COUNT_OF(registers); i++)
         if (memcmp(registers[i].name, &name, sizeof name) == 0 && registers[i].size == size &&
-            (registers[i].reg != REGISTER_FLAT_SCRATCH || target_has(selector->target, FEATURE_FLAT_SCRATCH_REGISTER)))
+            (registers[i].reg < REGISTER_FLAT_SCRATCH || target_has(selector->target, FEATURE_FLAT_SCRATCH_REGISTER)))
             return physical_operand(registers[i].reg, size);
     refuse_intrinsic(selector, call, " of this register");
 }
@@ -441,6 +443,9 @@ void select_special(Selector *selector, Value value)
     case INTRINSIC_AMDGCN_CLUSTER_ID_X ... INTRINSIC_AMDGCN_CLUSTER_ID_Z:
     case INTRINSIC_AMDGCN_CLUSTER_WORKGROUP_FLAT_ID ... INTRINSIC_AMDGCN_CLUSTER_WORKGROUP_MAX_ID_Z:
     case INTRINSIC_AMDGCN_WAVE_ID: define(selector, value, identifier(selector, value, intrinsic)); break;
+    case INTRINSIC_WHOLE_WAVE:
+    case INTRINSIC_AMDGCN_SET_INACTIVE:
+    case INTRINSIC_AMDGCN_STRICT_WWM: select_whole_wave(selector, value); break;
     case INTRINSIC_APERTURE: select_aperture(selector, value); break;
     case INTRINSIC_DIVIDE_STEPS: select_divide_steps(selector, value); break;
     case INTRINSIC_DYNAMIC_ALLOCA:

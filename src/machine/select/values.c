@@ -188,7 +188,7 @@ static BlockId home_of(const Selector *selector, Operand part)
 static BlockId place_to_make(Selector *selector, BlockId home, unsigned registers)
 {
     BlockId header = block_at(selector->function, selector->block)->place.loop;
-    if (home >= header)
+    if (home >= header || selector->function->has_whole_wave_code)
         return selector->block;
     BlockId preheader = block_at(selector->function, header)->place.dominator;
     if (selector->blocks[preheader].hoisted_registers + registers > MOST_HOISTED_REGISTERS)
@@ -282,7 +282,7 @@ static Operand make_registers(Selector *selector, OperandKind kind, const Operan
 static bool can_reuse(const Selector *selector, const MadeTuple *made, OperandKind kind, const Operand *parts,
                       size_t count)
 {
-    return made->result.kind == kind && made->result.size == count &&
+    return !selector->function->has_whole_wave_code && made->result.kind == kind && made->result.size == count &&
            memcmp(made->parts, parts, count * sizeof *parts) == 0 &&
            dominates(selector->function, made->block, selector->block);
 }

@@ -590,6 +590,7 @@ Function *read_bitcode_body(const Module *module, SymbolId symbol, const Target 
         else
             read_inner_block(&reader);
     }
+    note_definition(body, reader.attachments[ATTACHED_LOCATION]);
     if (function->function.signature.convention == CONVENTION_KERNEL)
         describe_kernel(module, symbol, &body->metadata, reader.attachments, read_parameter_names(&reader));
     return finish_body(body);

@@ -118,6 +118,7 @@ static DebugNode read_bitcode_debug_node(const MetadataReader *reader, MetadataN
             read_metadata_item(reader->context, (MetadataNode)operand_at(&record, 2), reader->arena).string;
     } else if (record.code == CODE_SUBPROGRAM) {
         node.file = (MetadataNode)operand_at(&record, 4);
+        node.line = (uint32_t)operand_at(&record, 5);
     } else if (record.code == CODE_LEXICAL_BLOCK || record.code == CODE_LEXICAL_BLOCK_FILE) {
         node.file = (MetadataNode)operand_at(&record, 2);
     }

@@ -598,6 +598,7 @@ static void parse_header(BodyParser *reader, SymbolId symbol)
         define_value(reader, names.items[i], argument_value(body, i));
         texts[i] = names.items[i].number == NOT_A_NUMBER ? names.items[i].text : STRING("");
     }
+    note_definition(body, attachments[ATTACHED_LOCATION]);
     if (signature.convention == CONVENTION_KERNEL)
         describe_kernel(body->module, symbol, &body->metadata, attachments, texts);
 }

@@ -175,7 +175,7 @@ static Operand port_operand(const Restricted *subject, const Step *half, unsigne
     const Instruction *instruction = &half->instruction;
     bool is_second_move =
         half != subject->step && instruction->opcode == V_MOV_B32 && subject->instruction->opcode == V_MOV_B32;
-    if (is_second_move && machine_has(subject->machine, GFX12))
+    if (is_second_move && machine_has(subject->machine, GFX117 | GFX12))
         return (Operand){0};
     return port < instruction->source_count && instruction->sources[port].kind == OPERAND_VGPR
                ? instruction->sources[port]

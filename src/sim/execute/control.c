@@ -227,7 +227,7 @@ static void get_hardware_register(Wave *wave, const Step *step)
     unsigned fields = immediate_of(step);
     const uint32_t *place = hardware_register(wave, fields & 63);
     uint64_t value = place ? *place : 0;
-    if ((fields & 63) == HARDWARE_MEMORY_BASES && wave_has(wave, UP_TO(GFX115)))
+    if ((fields & 63) == HARDWARE_MEMORY_BASES && wave_has(wave, UP_TO(GFX117)))
         value = SHARED_APERTURE >> 32 | PRIVATE_APERTURE >> 48;
     define(wave, step, value >> (fields >> 6 & 31) & low_mask((fields >> 11) + 1));
 }

@@ -455,7 +455,7 @@ static unsigned wmma_passes(const Machine *machine, const MatrixProduct *product
 {
     if (machine_has(machine, GFX125))
         return bits == 32 || product->result.kind != NUMBER_FLOAT || (product->has_formats && bits == 8) ? 16 : 8;
-    return machine_has(machine, GFX120) ? MAXIMUM(bits, 8) : bits == 4 ? 16 : 32;
+    return machine_has(machine, GFX117 | GFX120) ? MAXIMUM(bits, 8) : bits == 4 ? 16 : 32;
 }
 
 MatrixKind matrix_kind_of(const Machine *machine, const Step *step)

@@ -3,7 +3,6 @@
 
 #include "sim/machine.h"
 
-#define FEATURE_REPEATED_FACTORS GFX11 /* each 16 lanes hold all of A and B, and results are not packed */
 
 enum { MOST_FACTOR_ELEMENTS = 4096, MOST_RESULT_ROWS = 64, MOST_RESULT_ITEMS = 32, WIDEST_STRIP = 16 };
 enum { SOURCE_A, SOURCE_B, SOURCE_C, SOURCE_INDICES, SOURCE_FIRST_SCALE = SOURCE_INDICES };
