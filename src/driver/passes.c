@@ -114,6 +114,7 @@ const Pass passes[] = {
     {"block-layout", FORM_MACHINE, .on_machine = lay_out_blocks},
     {"encodings", FORM_MACHINE, .on_machine = choose_encodings},
     {"waits", FORM_MACHINE, .on_machine = insert_waits},
+    {"high-vgprs", FORM_MACHINE, .on_machine = reach_high_vgprs},
     {"hazards", FORM_MACHINE, .on_machine = fix_hazards},
     {"latches", FORM_MACHINE, .on_machine = rotate_latches},
     {"branches", FORM_MACHINE, .on_machine = resolve_branches, .check = check_encodings},

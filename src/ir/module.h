@@ -131,6 +131,9 @@ typedef struct {
     String processor, features, objection;
 } FunctionAttributes;
 
+/* A named barrier takes no memory. As in LLVM, its address lies beyond all LDS, and holds its number from 1. */
+enum { NAMED_BARRIER_ORIGIN = 0x802000, NAMED_BARRIER_BYTES = 16 };
+
 /* The address of a symbol, in an initialiser. */
 typedef struct {
     uint64_t offset;
@@ -162,6 +165,7 @@ typedef struct {
             AddressSpace space;
             bool is_constant, is_undefined, is_externally_initialised;
             bool has_fixed_address; /* in LDS, from !absolute_symbol */
+            bool is_named_barrier; /* or an array of them; it has a fixed address */
             uint32_t fixed_address;
             Type type; /* of its contents */
             uint64_t size;
@@ -205,6 +209,7 @@ typedef struct {
     bool has_opencl_version, has_debug_information;
     unsigned opencl_version[2];
     unsigned code_object_version; /* 5 or 6, or 0 if the module does not say */
+    unsigned named_barrier_count;
     bool is_optimising;           /* --optimize: the input is as a front end left it */
     uint32_t dynamic_lds_bytes;   /* --dynamic-lds: what launches add to each kernel's LDS */
 } Module;

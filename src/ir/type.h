@@ -42,6 +42,8 @@ enum {
     TYPE_V2F16 = MAKE_TYPE(KIND_FLOAT, 16, 2),
     TYPE_V2BF16 = MAKE_TYPE(KIND_BFLOAT, 16, 2),
     TYPE_V2F32 = MAKE_TYPE(KIND_FLOAT, 32, 2),
+    /* target("amdgcn.named.barrier") stands as a type of its size that nothing else has a use for. */
+    TYPE_NAMED_BARRIER = MAKE_TYPE(KIND_POINTER, SPACE_REGION, 4),
     /* These have no size, and no value in a body has them. */
     TYPE_OPAQUE = MAKE_TYPE(KIND_OTHER, 0, 0), /* or any that the hardware has no use for, such as x86_fp80 */
     TYPE_FUNCTION = MAKE_TYPE(KIND_OTHER, 1, 0),

@@ -295,8 +295,21 @@ static void lay_out_frame(Function *function)
     function->frame_bytes = round_up(end, 4);
 }
 
+static void place_named_barriers(Function *function)
+{
+    for (uint32_t i = 0; i < function->symbolic.count; i++) {
+        Value value = function->symbolic.items[i];
+        const Node *node = node_at(function, value);
+        const Symbol *symbol = node->operation == IR_ADDRESS ? symbol_at(function->module, node->immediate) : NULL;
+        if (symbol && symbol->kind == SYMBOL_VARIABLE && symbol->variable.is_named_barrier)
+            replace_value(function, value, constant(function, node->type, symbol->variable.fixed_address));
+    }
+}
+
 void lay_out_memory(Function *function)
 {
+    if (function->module->named_barrier_count)
+        place_named_barriers(function);
     lay_out_lds(function);
     if (may_contain(function, IR_ALLOCA))
         lay_out_frame(function);

@@ -38,7 +38,7 @@ static inline SymbolPlan *plan_of(const Module *module, SymbolId symbol)
 
 static inline bool is_lds_variable(const Symbol *symbol)
 {
-    return symbol->kind == SYMBOL_VARIABLE &&
+    return symbol->kind == SYMBOL_VARIABLE && !symbol->variable.is_named_barrier &&
            (symbol->variable.space == SPACE_LDS || symbol->variable.space == SPACE_REGION);
 }
 

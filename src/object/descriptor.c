@@ -156,6 +156,9 @@ String write_descriptor(const Program *program, const CompiledFunction *kernel, 
     field(&descriptor, EVERYWHERE, "kernarg_size", ARGUMENT_SEGMENT, argument_segment_bytes(program, kernel, arena));
     if (program->code_object_version >= 5)
         field(&descriptor, EVERYWHERE, "uses_dynamic_stack", PROPERTIES + 11, kernel->usage.has_dynamic_stack);
+    if (program->module->named_barrier_count)
+        field(&descriptor, FEATURE_NAMED_BARRIERS, "named_barrier_count", RESOURCES_3 + 14,
+              (unsigned)divide_up(program->module->named_barrier_count, 4));
     describe_start(&descriptor, symbol_at(program->module, kernel->symbol), kernel);
     return (String){(const char *)descriptor.words, DESCRIPTOR_BYTES};
 }

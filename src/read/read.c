@@ -170,7 +170,7 @@ static void check_fixed_addresses(const Module *module)
     const Symbol *fixed = NULL, *movable = NULL;
     for (SymbolId id = 1; id < module->symbols.count; id++) {
         const Symbol *symbol = symbol_at(module, id);
-        if (symbol->kind == SYMBOL_VARIABLE && symbol->variable.space == SPACE_LDS && symbol->variable.size)
+        if (symbol->kind == SYMBOL_VARIABLE && symbol->variable.space == SPACE_LDS && symbol->variable.size && !symbol->variable.is_named_barrier)
             *(symbol->variable.has_fixed_address ? &fixed : &movable) = symbol;
     }
     if (fixed && movable)
@@ -221,6 +221,27 @@ static void make_internal(Symbol *symbol)
     symbol->is_replaceable = false;
 }
 
+static bool holds_named_barriers(const Module *module, Type type)
+{
+    while (is_aggregate(type) && aggregate_of(module, type)->count)
+        type = member_type(module, type, 0);
+    return type == TYPE_NAMED_BARRIER;
+}
+
+static void number_named_barriers(Module *module, Symbol *symbol)
+{
+    if (symbol->kind != SYMBOL_VARIABLE || symbol->variable.space != SPACE_LDS ||
+        !holds_named_barriers(module, symbol->variable.type))
+        return;
+    if (!symbol->variable.has_fixed_address)
+        symbol->variable.fixed_address = NAMED_BARRIER_ORIGIN + NAMED_BARRIER_BYTES * (module->named_barrier_count + 1);
+    uint64_t last = (symbol->variable.fixed_address - (uint64_t)NAMED_BARRIER_ORIGIN + symbol->variable.size) / NAMED_BARRIER_BYTES - 1;
+    if (last > MOST_NAMED_BARRIERS)
+        fail(module->arena->failure, symbol->location, "a module can have only %d named barriers", MOST_NAMED_BARRIERS);
+    module->named_barrier_count = MAXIMUM(module->named_barrier_count, (unsigned)last);
+    symbol->variable.is_named_barrier = symbol->variable.has_fixed_address = true;
+}
+
 void finish_module(Module *module)
 {
     for (SymbolId id = 1; id < module->symbols.count; id++) {
@@ -232,6 +253,7 @@ void finish_module(Module *module)
             symbol->is_local_to_object = true;
         if (symbol->kind == SYMBOL_ALIAS)
             resolve_alias(module, symbol);
+        number_named_barriers(module, symbol);
     }
     check_fixed_addresses(module);
 }

@@ -189,7 +189,7 @@ static void start_wave(Wave *wave)
     wave->step = NULL;
     wave->mode = initial_mode(wave->machine);
     wave->state = WAVE_RUNNING;
-    wave->barriers_signalled = wave->barriers_passed = 0;
+    wave->barriers_signalled = wave->barriers_passed = wave->joined_barrier = 0;
     wave->poll = (Poll){0};
     wave->scratch.poisoned = 0;
     poison_registers(wave);

@@ -83,7 +83,7 @@ typedef struct {
 /* Each fills in the meaning of the opcodes that it knows, and leaves `execute` null for the others. */
 typedef void Interpreter(Machine *machine, const Description *description, Meaning *meaning);
 Interpreter interpret_control, interpret_scalar, interpret_vector, interpret_packing, interpret_lanes, interpret_matrix,
-    interpret_access;
+    interpret_access, interpret_tensor;
 
 typedef struct {
     uint16_t first, count;
@@ -167,7 +167,11 @@ typedef struct {
     uint32_t size, poisoned;
 } PrivateMemory;
 
-typedef enum { WAVE_RUNNING, WAVE_POLLING, WAVE_AT_BARRIER, WAVE_ENDED } WaveState;
+typedef enum { WAVE_RUNNING, WAVE_POLLING, WAVE_AT_BARRIER, WAVE_AT_NAMED_BARRIER, WAVE_ENDED } WaveState;
+
+typedef struct {
+    uint8_t members, signals;
+} NamedBarrier;
 
 /* See polling.c. */
 typedef struct {
@@ -187,6 +191,8 @@ struct Wave {
     unsigned lanes, index;
     WaveState state;
     uint64_t barriers_signalled, barriers_passed;
+    unsigned joined_barrier; /* a named one, or 0 */
+    bool has_named_barrier_completed;
     Poll poll;
     uint64_t awaited_grid_barrier; /* counted from 1, or 0 */
     PrivateMemory scratch;
@@ -204,6 +210,7 @@ struct Group {
     Wave *waves;
     PrivateMemory lds;
     uint64_t barriers_completed;
+    NamedBarrier named_barriers[MOST_NAMED_BARRIERS + 1];
     uint64_t last_state;     /* a hash of its registers when it last had to wait */
     bool has_stored;         /* since it last had to wait */
     bool has_synchronised;   /* since it last started to run */

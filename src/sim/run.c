@@ -173,8 +173,8 @@ bool run_group(Machine *machine, Group *group)
         if (group->has_synchronised && machine->statistics.instructions - start > LONGEST_RUN)
             return false;
     }
-    Wave *stuck = first_wave_in(group, WAVE_AT_BARRIER);
-    if (stuck)
+    Wave *stuck = first_wave_in(group, WAVE_AT_NAMED_BARRIER);
+    if (stuck || (stuck = first_wave_in(group, WAVE_AT_BARRIER)))
         fault(stuck, NO_LANE, NULL, "waits for a barrier that not every wave will signal [deadlock]");
     return true;
 }

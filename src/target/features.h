@@ -15,6 +15,7 @@
 #define FEATURE_WORK_GROUP_PROCESSORS            (RDNA & ~GFX125)
 #define FEATURE_OPTIONAL_SPLITTING               (GFX90A | GFX942 | GFX950) /* FEATURE_SPLIT_GROUPS can be chosen */
 #define FEATURE_CLUSTERS                         GFX125
+#define FEATURE_NAMED_BARRIERS                   GFX125
 #define FEATURE_AGPRS                            (GFX908 | GFX90A | GFX942 | GFX950)
 #define FEATURE_UNIFIED_AGPRS                    (GFX90A | GFX942 | GFX950) /* they share one file with the VGPRs */
 #define FEATURE_ALIGNED_VGPR_TUPLES              (GFX90A | GFX942 | GFX950 | GFX125)

@@ -4,6 +4,8 @@
 #include "support/failure.h"
 #include "target/features.h"
 
+enum { MOST_NAMED_BARRIERS = 16 };
+
 /* As in the ELF header's flags. */
 typedef enum { SETTING_UNSUPPORTED, SETTING_ANY, SETTING_OFF, SETTING_ON } TargetSetting;
 

@@ -50,7 +50,7 @@ FEWER_OVERLOADS = [
 ]
 
 NOT_CALLED = re.compile(
-    # The simulator runs no images, formats or graphics stages, and no named barriers.
+    # The simulator runs no images, formats or graphics stages, and named barriers have cases of their own.
     r"amdgcn\.(image|exp$|exp\.|interp|lds\.|tensor|kill|wqm|softwqm|strict|wwm|init\.|cs\.|call\.|set\.inactive|ds\.gws"
     r"|ds\.ordered|ds\.bvh|ds\..*barrier|.*tbuffer|.*\.format|.*barrier|s\.(send|set|sleep|ttrace)"
     # llc loses the bytes that these must keep.

@@ -227,3 +227,29 @@ ret void
 }}
 """,
     )
+
+
+def test_all_vgprs_of_gfx1250(work: Path) -> None:
+    """900 values stay in registers, and pass through each kind of instruction that has a field for one."""
+    count = 900
+    lines = ["%id = call i32 @llvm.amdgcn.workitem.id.x()", "%cell = getelementptr i32, ptr addrspace(3) @cells, i32 %id"]
+    for i in range(count):
+        lines += [f"%p{i} = getelementptr i32, ptr addrspace(1) %in, i32 {i}"]
+        lines += [f"%v{i} = load volatile i32, ptr addrspace(1) %p{i}"]
+    lines += ["%s0 = load volatile i32, ptr addrspace(1) %in"]
+    for i in range(count):
+        lines += [f"store volatile i32 %v{i}, ptr addrspace(3) %cell", f"%u{i} = load volatile i32, ptr addrspace(3) %cell"]
+        lines += [f"%m{i} = mul i32 %s{i}, 31", f"%s{i + 1} = xor i32 %m{i}, %u{i}"]
+    body = "\n".join(lines)
+    text = f"""
+@cells = addrspace(3) global [32 x i32] poison
+; has: s_set_vgpr_msb
+; lacks: scratch_
+; run: out(i32, [{scalar_sum(count)}]), data(i32, range({count})), block=5
+define amdgpu_kernel void @many(ptr addrspace(1) %out, ptr addrspace(1) %in) "amdgpu-flat-work-group-size"="1,32" {{
+{body}
+store i32 %s{count}, ptr addrspace(1) %out
+ret void
+}}
+"""
+    check(work, "gfx1250", text)

@@ -17,6 +17,7 @@ typedef struct {
 /* The passes, in order. The second half of a dual-issue pair follows the first in memory and is not in the list. */
 void choose_encodings(MirFunction *mir); /* and pair for dual issue */
 void insert_waits(MirFunction *mir);
+void reach_high_vgprs(MirFunction *mir);
 void fix_hazards(MirFunction *mir); /* and add clauses and s_delay_alu */
 void rotate_latches(MirFunction *mir);
 void resolve_branches(MirFunction *mir);

@@ -104,6 +104,8 @@ static void follow_results(Hinter *hinter, const Instruction *instruction)
         hinter->open_delay = 0;
         if (!(instruction->offset >> 12))
             forget_results(hinter);
+    } else if (instruction->opcode == S_SET_VGPR_MSB) {
+        hinter->open_delay = 0; /* the hardware may or may not count it among those that a delay skips */
     } else if (instruction->definition_count) {
         note_results(hinter, instruction, UNIT_SALU);
     }

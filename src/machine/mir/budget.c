@@ -15,13 +15,15 @@ static RegisterBudget budget_under(const MirFunction *mir, const FunctionAttribu
     const Target *target = mir->target;
     unsigned fewest = MAXIMUM(waves_for_work_group(target, attributes->largest_work_group), attributes->fewest_waves);
     fewest = MINIMUM(MAXIMUM(fewest, 1), target->most_waves);
+    while (fewest > 1 && mir->named_agprs && vector_registers_for(mir, FEWEST_ALLOWED, mir->named_agprs) > vgprs_for_waves(target, fewest))
+        fewest--;
     unsigned most = waves_for_lds(target, mir->source->expected_lds_bytes, attributes->largest_work_group);
     /* VCC counts against a wave's share, and before gfx10 so may the flat scratch base and the replay mask. */
     unsigned special_sgprs = target_has(target, FEATURE_SHARED_SGPR_FILE) ? 6 : 2;
     unsigned files = target_has(target, FEATURE_UNIFIED_AGPRS) ? 2 : 1;
+    unsigned vgprs = MINIMUM(vgprs_for_waves(target, fewest), files * reachable_vgprs(mir));
     return (RegisterBudget){
-        .vector_registers =
-            limited_by(MINIMUM(vgprs_for_waves(target, fewest), files * DIRECT_VGPRS), files * attributes->most_vgprs),
+        .vector_registers = limited_by(vgprs, files * attributes->most_vgprs),
         .sgprs = limited_by(MINIMUM(sgprs_for_waves(target, fewest) - special_sgprs, target->addressable_sgprs),
                             attributes->most_sgprs),
         .most_waves = MAXIMUM(attributes->most_waves ? MINIMUM(most, attributes->most_waves) : most, fewest),
@@ -71,5 +73,5 @@ unsigned most_vgprs_beside(const MirFunction *mir, unsigned vector_registers, un
 {
     if (agprs && target_has(mir->target, FEATURE_UNIFIED_AGPRS))
         vector_registers = (vector_registers - MINIMUM(vector_registers, agprs)) / AGPR_ALIGNMENT * AGPR_ALIGNMENT;
-    return MINIMUM(vector_registers, DIRECT_VGPRS);
+    return MINIMUM(vector_registers, reachable_vgprs(mir));
 }

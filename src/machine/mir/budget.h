@@ -5,6 +5,7 @@
 
 enum {
     DIRECT_VGPRS = 256, /* that an instruction's fields can name */
+    MOST_VGPRS = REGISTER_FIRST_AGPR - REGISTER_FIRST_VGPR,
     MOST_SPILLED = 16,  /* beyond those, rather than lose half the waves to AGPRs */
 };
 
@@ -29,3 +30,8 @@ unsigned count_available_vgprs(const MirFunction *mir, const RegisterBudget *bud
 /* What counts against the budget, and its inverse. */
 unsigned vector_registers_for(const MirFunction *mir, unsigned vgprs, unsigned agprs);
 unsigned most_vgprs_beside(const MirFunction *mir, unsigned vector_registers, unsigned agprs);
+
+static inline unsigned reachable_vgprs(const MirFunction *mir)
+{
+    return mir->may_use_high_vgprs ? MOST_VGPRS : DIRECT_VGPRS;
+}

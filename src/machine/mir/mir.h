@@ -191,7 +191,9 @@ typedef struct {
     VECTOR(Unit) units;        /* from 1 */
     struct Liveness *liveness; /* of the lanes' graph, from scheduling to vector allocation */
     bool has_agprs, has_indexing;
+    bool may_use_high_vgprs; /* see finish/high_vgprs.c */
     uint8_t widest_vector_tuple;
+    uint16_t named_agprs; /* one more than the highest that inline assembly names */
     bool is_checked; /* -verify-machineinstrs */
     VECTOR(SymbolReference) references;
     RegisterSet reserved;      /* that allocation leaves alone, such as the stack pointer */

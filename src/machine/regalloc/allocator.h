@@ -58,8 +58,9 @@
 #include "machine/mir/liveness.h"
 #include "machine/regalloc/regalloc.h"
 
-/* A file is all the registers of one kind. Here they are numbered from its first. */
-enum { FILE_SIZE = 256, FILE_WORDS = FILE_SIZE / 64, NO_REGISTER = 0xffff };
+/* A file is all the registers of one kind. Here they are numbered from its first. Most files are shorter than
+ * FILE_SIZE, and what runs often looks only at the allocator's `file_words`. */
+enum { FILE_SIZE = MOST_VGPRS, FILE_WORDS = FILE_SIZE / 64, NO_REGISTER = 0xffff };
 enum { WIDE_TUPLE = 4 };
 
 /* Counts from 1 through the function: each block has one for its start, one for each instruction and one for its end.
@@ -132,7 +133,7 @@ typedef struct {
     MirFunction *mir;
     Arena *scratch;
     OperandKind kind;
-    unsigned first_register;
+    unsigned first_register, file_size, file_words;
     const Liveness *liveness;
     UnitState *units;
     BlockRecord *blocks;
@@ -150,9 +151,9 @@ typedef struct {
     uint32_t reloaded_until;       /* the index in the block up to which reload_ahead() has looked */
     bool has_moved;                /* some unit has left the register where it was defined */
     unsigned used;                 /* one more than the highest register so far */
-    uint32_t owners[FILE_SIZE];    /* the map: the unit in each register, or 0 */
-    uint32_t claims[FILE_SIZE];    /* the root that has claimed each register, or 0 */
-    Position next_uses[FILE_SIZE]; /* of the owners, or 0 if not worked out */
+    uint32_t *owners;    /* the map: the unit in each register, or 0 */
+    uint32_t *claims;    /* the root that has claimed each register, or 0 */
+    Position *next_uses; /* of the owners, or 0 if not worked out */
     RegisterMask occupied, reserved;
     RegisterMask usable;    /* below the limit, and not reserved */
     RegisterMask unwelcome; /* taken last: the frame would have to save them, or inline assembly overwrites them */
@@ -204,6 +205,13 @@ static inline bool has_any_register(const RegisterMask *set, unsigned first, uns
     return false;
 }
 
+static inline void empty_mask(const Allocator *allocator, RegisterMask *set)
+{
+    memset(set->words, 0, DIRECT_VGPRS / 8);
+    if (UNLIKELY(allocator->file_size > DIRECT_VGPRS))
+        *set = (RegisterMask){0};
+}
+
 static inline RegisterMask registers_below(unsigned end)
 {
     RegisterMask registers;
@@ -220,8 +228,8 @@ static inline void merge_registers(RegisterMask *set, RegisterMask more)
 
 static inline RegisterMask registers_of_kind(const Allocator *allocator, const RegisterSet *set)
 {
-    RegisterMask registers;
-    memcpy(registers.words, set->words + allocator->first_register / 64, sizeof registers.words);
+    RegisterMask registers = {0};
+    memcpy(registers.words, set->words + allocator->first_register / 64, allocator->file_size / 8);
     return registers;
 }
 

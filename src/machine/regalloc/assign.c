@@ -70,7 +70,7 @@ static inline bool is_in_place(const Allocator *allocator, Operand operand, unsi
     if (first == NO_REGISTER || operand.size == 1)
         return first != NO_REGISTER;
     if (first % register_alignment(allocator->mir->target, allocator->kind, operand.size) ||
-        first + operand.size > FILE_SIZE)
+        first + operand.size > allocator->file_size)
         return false;
     for (unsigned i = 1; i < operand.size; i++)
         if (allocator->owners[first + i] != unit_of(allocator->mir, operand, i))
@@ -128,7 +128,7 @@ bool place_tied_source(Allocator *allocator, Operand *source, Operand definition
 static void clear_registers(Allocator *allocator, const RegisterMask *cleared)
 {
     merge_registers(&allocator->locked, *cleared);
-    for (unsigned word = 0; word < FILE_WORDS; word++)
+    for (unsigned word = 0; word < allocator->file_words; word++)
         for (uint64_t bits = cleared->words[word] & allocator->occupied.words[word]; bits; bits &= bits - 1)
             displace(allocator, 64 * word + trailing_zeros(bits));
 }
@@ -137,7 +137,7 @@ static void clear_registers(Allocator *allocator, const RegisterMask *cleared)
 static void clear_early_registers(Allocator *allocator, Instruction *instruction)
 {
     RegisterMask early = instruction->opcode == P_CALL ? (RegisterMask){0} : clobbers_of(allocator, instruction);
-    for (unsigned word = 0; word < FILE_WORDS; word++)
+    for (unsigned word = 0; word < allocator->file_words; word++)
         for (uint64_t bits = early.words[word]; bits; bits &= bits - 1)
             note_used(allocator, 64 * word + trailing_zeros(bits), 1);
     for (unsigned i = 0; i < instruction->definition_count; i++) {
@@ -299,7 +299,7 @@ static void place_undefined_sources(Allocator *allocator, Instruction *instructi
             instruction->opcode = P_UNDEFINED;
         if (sources[i].reg == REGISTER_UNASSIGNED)
             sources[i].reg = allocator->first_register;
-        if (sources[i].reg - allocator->first_register < FILE_SIZE)
+        if (sources[i].reg - allocator->first_register < allocator->file_size)
             note_used(allocator, sources[i].reg - allocator->first_register, sources[i].size);
     }
 }
@@ -310,16 +310,18 @@ static inline void assign_instruction(Allocator *allocator, Instruction *instruc
     const Death *deaths = allocator->deaths.items;
     for (; deaths[survivors - 1].position == allocator->position; survivors--)
         allocator->units[deaths[survivors - 1].unit].is_dying = true;
-    allocator->locked = (RegisterMask){0};
+    empty_mask(allocator, &allocator->locked);
     if (allocator->position > allocator->cooling_until)
-        allocator->cooling = (RegisterMask){0};
+        empty_mask(allocator, &allocator->cooling);
     bool has_fixed = allocator->touches[allocator->position] == TOUCHES_FIXED_REGISTERS;
-    if (has_fixed)
+    RegisterMask fixed;
+    if (has_fixed) {
         place_fixed_sources(allocator, instruction);
-    const RegisterMask fixed = allocator->locked;
+        fixed = allocator->locked;
+    }
     if (UNLIKELY(!place_sources(allocator, instruction) || (instruction->marks & (MARK_EARLY_CLOBBER | MARK_LONG) &&
                                                             !definitions_have_room(allocator, instruction)))) {
-        pack_operands(allocator, instruction, fixed);
+        pack_operands(allocator, instruction, has_fixed ? fixed : (RegisterMask){0});
         has_fixed = true;
     }
     bool may_be_replayed = allocator->avoids_replays && is_replayable(allocator, instruction);

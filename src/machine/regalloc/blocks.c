@@ -8,10 +8,10 @@ enum { LOOP_SLACK = 2 };
 static Residents list_residents(const Allocator *allocator)
 {
     Residents residents = {0};
-    for (unsigned word = 0; word < FILE_WORDS; word++)
+    for (unsigned word = 0; word < allocator->file_words; word++)
         residents.capacity += count_ones(allocator->occupied.words[word]);
     residents.items = NEW_ARRAY(allocator->scratch, Resident, residents.capacity);
-    for (unsigned word = 0; word < FILE_WORDS; word++)
+    for (unsigned word = 0; word < allocator->file_words; word++)
         for (uint64_t bits = allocator->occupied.words[word]; bits; bits &= bits - 1) {
             unsigned reg = 64 * word + trailing_zeros(bits);
             residents.items[residents.count++] = (Resident){allocator->owners[reg], (uint16_t)reg};
@@ -64,7 +64,7 @@ static void drop_partly_spilled(Allocator *allocator, BlockId id)
         uint32_t present = ++allocator->stamp;
         FOR_EACH (resident, &allocator->blocks[*predecessor].at_exit)
             allocator->stamps[resident->unit] = present;
-        for (unsigned reg = 0; reg < FILE_SIZE; reg++) {
+        for (unsigned reg = 0; reg < allocator->file_size; reg++) {
             uint32_t unit = allocator->owners[reg];
             if (unit && allocator->stamps[unit] != present &&
                 allocator->units[unit].defined_at < allocator->blocks[*predecessor].end)
@@ -79,7 +79,7 @@ static void place_phi(Allocator *allocator, const MirPhi *phi, uint32_t leading_
     unsigned hint = NO_REGISTER;
     if (is_allocated_here(allocator, source))
         hint = allocator->units[unit_of(allocator->mir, source, 0)].last_reg;
-    allocator->locked = (RegisterMask){0};
+    empty_mask(allocator, &allocator->locked);
     unsigned first = choose_for_definition(allocator, phi->result, hint, &allocator->locked);
     if (first == NO_REGISTER)
         return; /* it is wider than the limit, and stays in memory */
@@ -94,7 +94,7 @@ static void place_phi(Allocator *allocator, const MirPhi *phi, uint32_t leading_
 static bool is_settled(const Allocator *allocator, const MirPhi *phi)
 {
     unsigned reg = planned_register(allocator, allocator->units[phi->result.value].root);
-    return reg < FILE_SIZE && !allocator->owners[reg];
+    return reg < allocator->file_size && !allocator->owners[reg];
 }
 
 static void place_phis(Allocator *allocator, const MirBlock *block, BlockId leading)
@@ -170,7 +170,7 @@ static void enter_block(Allocator *allocator, BlockId id)
     BlockId leading = leading_predecessor(allocator, id);
     inherit_map(allocator, id, leading);
     if (allocator->spiller) {
-        memset(allocator->next_uses, 0, sizeof allocator->next_uses);
+        memset(allocator->next_uses, 0, allocator->file_size * sizeof *allocator->next_uses);
         if (block->predecessors.count > 1)
             drop_partly_spilled(allocator, id);
     }

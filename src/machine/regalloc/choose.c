@@ -31,7 +31,7 @@ void set_limit(Allocator *allocator, unsigned limit)
 {
     allocator->limit = limit;
     allocator->usable = registers_below(limit);
-    for (unsigned i = 0; i < FILE_WORDS; i++)
+    for (unsigned i = 0; i < allocator->file_words; i++)
         allocator->usable.words[i] &= ~allocator->reserved.words[i];
 }
 
@@ -51,7 +51,7 @@ static uint64_t free_word(const Allocator *allocator, unsigned word, const Regis
 unsigned count_free(const Allocator *allocator, const RegisterMask *barred)
 {
     unsigned count = 0;
-    for (unsigned i = 0; i < FILE_WORDS; i++)
+    for (unsigned i = 0; i < allocator->file_words; i++)
         count += count_ones(free_word(allocator, i, barred));
     return count;
 }
@@ -150,11 +150,11 @@ static unsigned alignment_of(const Allocator *allocator, const WindowRequest *re
 static WindowChoice search_from_top(const Allocator *allocator, const WindowRequest *request, unsigned misalignment)
 {
     WindowChoice best = {NO_REGISTER, COST_IMPOSSIBLE};
-    for (unsigned word = FILE_WORDS; word-- && best.cost;)
+    for (unsigned word = allocator->file_words; word-- && best.cost;)
         for (uint64_t bits = free_word(allocator, word, request->barred); bits && best.cost;) {
             unsigned highest = bit_length(bits) - 1, base = 64 * word + highest - request->index;
             bits &= low_mask(highest);
-            if (base < FILE_SIZE && !(base & misalignment) && base + request->tuple_size <= allocator->limit)
+            if (base < allocator->file_size && !(base & misalignment) && base + request->tuple_size <= allocator->limit)
                 consider(allocator, request, base, &best);
         }
     return best;
@@ -167,10 +167,10 @@ static WindowChoice search_free_windows(const Allocator *allocator, const Window
     unsigned misalignment = alignment_of(allocator, request) - 1;
     if (allocator->is_crowded && request->tuple_size >= WIDE_TUPLE)
         return search_from_top(allocator, request, misalignment);
-    for (unsigned word = 0; word < FILE_WORDS && best.cost; word++)
+    for (unsigned word = 0; word < allocator->file_words && best.cost; word++)
         for (uint64_t bits = free_word(allocator, word, request->barred); bits && best.cost; bits &= bits - 1) {
             unsigned base = 64 * word + trailing_zeros(bits) - request->index;
-            if (base < FILE_SIZE && !(base & misalignment) && base + request->tuple_size <= allocator->limit)
+            if (base < allocator->file_size && !(base & misalignment) && base + request->tuple_size <= allocator->limit)
                 consider(allocator, request, base, &best);
         }
     return best;
@@ -207,7 +207,7 @@ static unsigned pinned_register(const Allocator *allocator, uint32_t unit)
 static bool can_go_to_its_pin(const Allocator *allocator, uint32_t unit, const RegisterMask *barred)
 {
     unsigned reg = pinned_register(allocator, unit);
-    return reg < FILE_SIZE && free_word(allocator, reg / 64, barred) >> reg % 64 & 1;
+    return reg < allocator->file_size && free_word(allocator, reg / 64, barred) >> reg % 64 & 1;
 }
 
 unsigned find_free_register(const Allocator *allocator, uint32_t unit, const RegisterMask *barred)
@@ -217,7 +217,7 @@ unsigned find_free_register(const Allocator *allocator, uint32_t unit, const Reg
     WindowRequest request = make_request(allocator, unit_operand(allocator, unit, 0), 0, barred);
     WindowChoice best = {NO_REGISTER, COST_IMPOSSIBLE};
     unsigned least = allocator->units[unit].reg == NO_REGISTER ? 0 : COST_MOVE;
-    for (unsigned word = 0; word < FILE_WORDS; word++)
+    for (unsigned word = 0; word < allocator->file_words; word++)
         for (uint64_t bits = free_word(allocator, word, barred); bits && best.cost > least; bits &= bits - 1)
             consider(allocator, &request, 64 * word + trailing_zeros(bits), &best);
     return best.base;
@@ -225,7 +225,7 @@ unsigned find_free_register(const Allocator *allocator, uint32_t unit, const Reg
 
 static bool is_free(const Allocator *allocator, unsigned first, unsigned size, const RegisterMask *barred)
 {
-    if (first + size > FILE_SIZE ||
+    if (first + size > allocator->file_size ||
         (size > 1 && first % register_alignment(allocator->mir->target, allocator->kind, size)))
         return false;
     for (unsigned reg = first; reg < first + size; reg++)
@@ -290,7 +290,7 @@ static inline uint64_t in_free_windows(uint64_t free)
 static unsigned choose_quickly(const Allocator *allocator, Position end, const RegisterMask *barred,
                                bool takes_only_gaps)
 {
-    for (unsigned word = 0; word < FILE_WORDS; word++) {
+    for (unsigned word = 0; word < allocator->file_words; word++) {
         uint64_t bits = free_word(allocator, word, barred);
         bits &= ~(allocator->unwelcome.words[word] | allocator->cooling.words[word] |
                   (takes_only_gaps ? in_free_windows(bits) : 0));
@@ -310,7 +310,7 @@ static unsigned plan_chain(Allocator *allocator, Operand operand, uint32_t root,
         return NO_REGISTER;
     WindowChoice choice = {NO_REGISTER, COST_MOVE};
     unsigned hinted = hint - request.index;
-    if (hinted < FILE_SIZE && hinted + request.tuple_size <= allocator->limit &&
+    if (hinted < allocator->file_size && hinted + request.tuple_size <= allocator->limit &&
         hinted % alignment_of(allocator, &request) == 0)
         consider(allocator, &request, hinted, &choice);
     if (choice.cost > COST_CLAIMED)
@@ -383,7 +383,7 @@ static unsigned most_in_hardware(const Allocator *allocator)
     if (allocator->kind == OPERAND_SGPR)
         return budget.sgprs;
     if (allocator->kind == OPERAND_AGPR)
-        return MINIMUM(budget.vector_registers, FILE_SIZE);
+        return MINIMUM(budget.vector_registers, DIRECT_VGPRS);
     return count_available_vgprs(mir, &budget);
 }
 

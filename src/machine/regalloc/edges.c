@@ -119,7 +119,7 @@ static void list_transfers(EdgeResolver *edge, uint32_t index)
 
 static unsigned find_unused_register(const EdgeResolver *edge)
 {
-    for (unsigned word = 0; word < FILE_WORDS; word++) {
+    for (unsigned word = 0; word < edge->allocator->file_words; word++) {
         uint64_t bits = edge->allocator->usable.words[word] & ~edge->busy.words[word];
         if (bits)
             return 64 * word + trailing_zeros(bits);
@@ -228,7 +228,9 @@ static void break_cycle(EdgeResolver *edge, Shuffle *shuffle, const EdgeTransfer
 
 static void write_registers(EdgeResolver *edge)
 {
-    Shuffle shuffle = {0};
+    Shuffle shuffle;
+    memset(shuffle.writers, 0, edge->allocator->file_size * sizeof *shuffle.writers);
+    memset(shuffle.readers, 0, edge->allocator->file_size * sizeof *shuffle.readers);
     FOR_EACH (transfer, &edge->transfers)
         if (transfer->from != NO_REGISTER && transfer->to != NO_REGISTER) {
             shuffle.writers[transfer->to] = transfer;

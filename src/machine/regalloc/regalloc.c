@@ -9,8 +9,15 @@ static void start(Allocator *allocator, MirFunction *mir, OperandKind kind)
 {
     static const unsigned firsts[] = {[OPERAND_VGPR] = REGISTER_FIRST_VGPR, [OPERAND_AGPR] = REGISTER_FIRST_AGPR};
     *allocator = (Allocator){.mir = mir, .scratch = mir->scratch, .kind = kind, .first_register = firsts[kind]};
+    allocator->file_size = kind == OPERAND_VGPR ? reachable_vgprs(mir) : DIRECT_VGPRS;
+    allocator->file_words = allocator->file_size / 64;
+    allocator->owners = NEW_ZEROS(mir->scratch, uint32_t, allocator->file_size);
+    allocator->claims = NEW_ZEROS(mir->scratch, uint32_t, allocator->file_size);
+    allocator->next_uses = NEW_ZEROS(mir->scratch, Position, allocator->file_size);
     allocator->avoids_replays = target_has(mir->target, FEATURE_XNACK_REPLAY | FEATURE_REPLAY_COUNTER);
     allocator->reserved = registers_of_kind(allocator, &mir->reserved);
+    for (unsigned end = DIRECT_VGPRS; end < allocator->file_size; end += DIRECT_VGPRS)
+        bit_set(allocator->reserved.words, end - 1); /* so that all of a tuple has the same high bits */
     allocator->unwelcome = registers_of_kind(allocator, &mir->callee_saved);
     allocator->liveness = kind == OPERAND_SGPR ? find_liveness(mir, 1u << kind, mir->scratch) : mir->liveness;
     isolate_phi_sources(mir, kind, allocator->liveness);
@@ -87,13 +94,13 @@ static unsigned most_agprs(const MirFunction *mir, const RegisterBudget *budget)
 {
     enum { SLACK = 8 }; /* for alignment, and relay_vgpr() */
     unsigned total = budget->vector_registers, kept = MAXIMUM(total / 4, (unsigned)mir->resources.vgprs + SLACK);
-    if (!target_has(mir->target, FEATURE_UNIFIED_AGPRS) || total >= 2 * FILE_SIZE)
-        return MINIMUM(total, FILE_SIZE);
+    if (!target_has(mir->target, FEATURE_UNIFIED_AGPRS) || total >= 2 * DIRECT_VGPRS)
+        return MINIMUM(total, DIRECT_VGPRS);
     FOR_EACH (block, &mir->blocks)
         FOR_EACH (listed, &block->instructions)
             kept = MAXIMUM(kept, SLACK + count_vgprs(definitions_of(*listed), (*listed)->definition_count) +
                                      count_vgprs(sources_of(*listed), (*listed)->source_count));
-    return MINIMUM(total - MINIMUM(total, kept), FILE_SIZE);
+    return MINIMUM(total - MINIMUM(total, kept), DIRECT_VGPRS);
 }
 
 /* The relay is normally the first VGPR that allocation leaves unused. If inline assembly names the last that is
@@ -112,7 +119,7 @@ static void reserve_relay(Allocator *allocator, unsigned available)
 static void allocate_agprs(MirFunction *mir, const RegisterBudget *budget, Allocator *allocator)
 {
     start(allocator, mir, OPERAND_AGPR);
-    unsigned hard_limit = MAXIMUM(most_agprs(mir, budget), mir->resources.agprs);
+    unsigned hard_limit = most_agprs(mir, budget);
     uint32_t slots = run(allocator, (unsigned)round_up(allocator->pressure, 4), hard_limit, 4);
     mir->resources.agprs = (uint16_t)MAXIMUM(mir->resources.agprs, allocator->used);
     if (slots)
@@ -126,7 +133,7 @@ static unsigned count_spare_agprs(const MirFunction *mir, const RegisterBudget *
         mir->resources.callees.count || mir->resources.has_indirect_calls)
         return 0;
     unsigned taken = target_has(mir->target, FEATURE_UNIFIED_AGPRS) ? (unsigned)round_up(vgprs, 4) : 0;
-    unsigned room = MINIMUM(budget->vector_registers - MINIMUM(taken, budget->vector_registers), FILE_SIZE);
+    unsigned room = MINIMUM(budget->vector_registers - MINIMUM(taken, budget->vector_registers), DIRECT_VGPRS);
     return room - MINIMUM(room, mir->resources.agprs);
 }
 
@@ -136,7 +143,7 @@ static unsigned reach_across_calls(const Allocator *allocator)
     unsigned reach = 0;
     FOR_EACH (call, &allocator->calls) {
         unsigned reg = 0;
-        for (uint32_t found = 0; found < call->survivors && reg < FILE_SIZE; reg++)
+        for (uint32_t found = 0; found < call->survivors && reg < DIRECT_VGPRS; reg++)
             found += !bit_test(call->clobbered.words, reg);
         reach = MAXIMUM(reach, reg);
     }

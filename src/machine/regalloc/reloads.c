@@ -63,7 +63,7 @@ static void reload_source(Allocator *allocator, Operand source)
 
 void reload_ahead(Allocator *allocator, const InstructionList *list, uint32_t index)
 {
-    allocator->locked = (RegisterMask){0};
+    empty_mask(allocator, &allocator->locked);
     for (uint32_t *next = &allocator->reloaded_until; *next < MINIMUM(index + LEAD, list->count); ++*next) {
         const Instruction *later = list->items[*next];
         if (later->marks & MARK_LONG && *next >= index) /* a call would only evict it again */

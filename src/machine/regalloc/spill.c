@@ -101,7 +101,7 @@ static unsigned choose_victim(Allocator *allocator, const RegisterMask *barred, 
 {
     unsigned victim = NO_REGISTER;
     uint64_t best = 0;
-    for (unsigned word = 0; word < FILE_WORDS; word++) {
+    for (unsigned word = 0; word < allocator->file_words; word++) {
         uint64_t bits = allocator->occupied.words[word] & allocator->usable.words[word] & ~barred->words[word];
         for (; bits; bits &= bits - 1) {
             unsigned reg = 64 * word + trailing_zeros(bits);

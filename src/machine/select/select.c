@@ -198,6 +198,20 @@ static void end_blocks(Selector *selector)
     }
 }
 
+/* Calling conventions, inline assembly, indexing and the scales of a WMMA know only the first 256. */
+static bool can_reach_high_vgprs(const MirFunction *mir)
+{
+    if (!target_has(mir->target, FEATURE_1024_VGPRS) || !mir->frame->is_kernel || mir->has_indexing)
+        return false;
+    FOR_EACH (block, &mir->blocks)
+        FOR_EACH (item, &block->instructions) {
+            Opcode opcode = (*item)->opcode;
+            if (opcode == P_CALL || opcode == P_INLINE_ASSEMBLY || form_of(mir->target, opcode)->properties & FORM_SCALED)
+                return false;
+        }
+    return true;
+}
+
 MirFunction *select_instructions(Function *function)
 {
     MirFunction *mir = mir_create(function);
@@ -226,5 +240,7 @@ MirFunction *select_instructions(Function *function)
     end_blocks(&selector);
     end_function(&selector);
     remove_dead_instructions(mir);
+    mir->named_agprs = mir->resources.agprs;
+    mir->may_use_high_vgprs = can_reach_high_vgprs(mir);
     return mir;
 }

@@ -161,6 +161,22 @@ static void select_barrier_state(Selector *selector, Value value)
     define(selector, value, COMPUTE(selector, S_GET_BARRIER_STATE, barrier));
 }
 
+/* M0 takes the barrier's number, which its address holds, and above that a count of members. */
+static void select_named_barrier(Selector *selector, Value value, Opcode opcode)
+{
+    enum { FIELD_BITS = 6, COUNT_SHIFT = 16 };
+    if (!target_has(selector->target, FEATURE_NAMED_BARRIERS))
+        refuse_intrinsic(selector, value, "");
+    Operand address = first_lane(selector, input_of(selector, value, 0));
+    Operand fields = extract_bits(selector, address, trailing_zeros(NAMED_BARRIER_BYTES), FIELD_BITS, false);
+    if (opcode == S_BARRIER_INIT || opcode == S_BARRIER_SIGNAL) {
+        Operand count = extract_bits(selector, first_lane(selector, input_of(selector, value, 1)), 0, FIELD_BITS, false);
+        fields = integer_operation(selector, IR_OR, fields, with_immediate(selector, IR_SHL, count, COUNT_SHIFT));
+    }
+    set_m0(selector, fields);
+    define(selector, value, COMPUTE(selector, opcode, physical_operand(REGISTER_M0, 1)));
+}
+
 static void select_trap(Selector *selector)
 {
     const Target *target = selector->target;
@@ -404,6 +420,11 @@ void select_special(Selector *selector, Value value)
     case INTRINSIC_AMDGCN_S_BARRIER: select_barrier(selector); break;
     case INTRINSIC_AMDGCN_S_CLUSTER_BARRIER: select_cluster_barrier(selector, value); break;
     case INTRINSIC_AMDGCN_S_GET_BARRIER_STATE: select_barrier_state(selector, value); break;
+    case INTRINSIC_AMDGCN_S_BARRIER_INIT:
+    case INTRINSIC_AMDGCN_S_BARRIER_JOIN:
+    case INTRINSIC_AMDGCN_S_BARRIER_SIGNAL_VAR:
+    case INTRINSIC_AMDGCN_S_GET_NAMED_BARRIER_STATE:
+    case INTRINSIC_AMDGCN_S_WAKEUP_BARRIER: select_named_barrier(selector, value, opcode); break;
     case INTRINSIC_AMDGCN_WAVE_BARRIER: emit_immediate(selector, P_FENCE, 0); break;
     case INTRINSIC_AMDGCN_ASYNCMARK: emit_immediate(selector, P_FENCE, WAIT_SETS_MARK); break;
     case INTRINSIC_AMDGCN_WAIT_ASYNCMARK:

@@ -20,6 +20,7 @@ enum {
     TYPE_CODE_FUNCTION = 21,
     TYPE_CODE_TOKEN = 22,
     TYPE_CODE_BFLOAT = 23,
+    TYPE_CODE_OF_TARGET = 26,
     TYPE_CODE_POINTER = 25,
     TYPE_CODE_BYTE = 27,
 };
@@ -74,12 +75,17 @@ static Type read_type(const Module *module, const BitcodeIndex *index, Stream *s
 
 void read_type_block(const Module *module, BitcodeIndex *index, Stream *stream)
 {
+    bool names_barrier = false;
     while (next_record(stream)) {
         if (stream->code == TYPE_CODE_COUNT)
             VECTOR_RESERVE(stream->arena, &index->types, MINIMUM(operand_at(stream, 0), UINT16_MAX));
         else if (stream->code == TYPE_CODE_FUNCTION)
             VECTOR_PUSH(stream->arena, &index->types, read_function_type(index, stream));
-        else if (stream->code != TYPE_CODE_NAME)
+        else if (stream->code == TYPE_CODE_NAME)
+            names_barrier = operand_at(stream, 0) == 'a' && string_is(take_string(stream, operands_left(stream)), "amdgcn.named.barrier");
+        else if (stream->code == TYPE_CODE_OF_TARGET && names_barrier)
+            VECTOR_PUSH(stream->arena, &index->types, (TypeEntry){.type = TYPE_NAMED_BARRIER});
+        else
             VECTOR_PUSH(stream->arena, &index->types, (TypeEntry){.type = read_type(module, index, stream)});
     }
 }

@@ -112,7 +112,11 @@ static __attribute__((noinline)) Type parse_rare_type(Parser *parser)
         Location location = location_of(scanner);
         expect(scanner, '(');
         String name = scan_string(scanner);
-        REFUSE_AT(scanner, location, "the type target(\"%.*s\") is not supported", STRING_ARGUMENT(name));
+        if (!string_is(name, "amdgcn.named.barrier"))
+            REFUSE_AT(scanner, location, "the type target(\"%.*s\") is not supported", STRING_ARGUMENT(name));
+        while (!accept(scanner, ')'))
+            skip_token(scanner);
+        return TYPE_NAMED_BARRIER;
     }
     __typeof__(&rows[0]) row = ACCEPT_ROW(scanner, rows);
     if (!row)

@@ -13,6 +13,7 @@ typedef enum {
     COUNTER_EXPORT,
     COUNTER_TRANSLATION, /* xcnt */
     COUNTER_ASYNC,
+    COUNTER_TENSOR,
     COUNTER_COUNT,
 } WaitCounter;
 

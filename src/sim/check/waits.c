@@ -65,7 +65,7 @@ static bool is_translated(const Wave *wave, const Step *step)
 static unsigned vector_memory_counters(const Machine *machine, const Step *step)
 {
     if (step->behaviour & DOES_RUN_ASYNCHRONOUSLY)
-        return 1u << COUNTER_ASYNC;
+        return 1u << (describe(step->instruction.opcode)->format == FORMAT_TENSOR ? COUNTER_TENSOR : COUNTER_ASYNC);
     if (name_has(&step->meaning->name, "prefetch"))
         return 0;
     bool only_stores =
@@ -103,7 +103,7 @@ static const char *name_of_counter(const Wave *wave, WaitCounter counter)
 {
     static const char *const names[COUNTER_COUNT][2] = {
         {"vmcnt", "loadcnt"}, {"vscnt", "storecnt"}, {"lgkmcnt", "dscnt"},    {"lgkmcnt", "kmcnt"},
-        {"expcnt", "expcnt"}, {"xcnt", "xcnt"},      {"asynccnt", "asynccnt"}};
+        {"expcnt", "expcnt"}, {"xcnt", "xcnt"},      {"asynccnt", "asynccnt"}, {"tensorcnt", "tensorcnt"}};
     return names[counter][wave_has(wave, FEATURE_SCALAR_COUNTER)];
 }
 

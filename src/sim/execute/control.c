@@ -1,5 +1,6 @@
 /* Branches, barriers, waits, modes and messages. */
 #include "sim/check/checks.h"
+#include "sim/execute/named_barriers.h"
 #include "sim/host/host_calls.h"
 
 #define FEATURE_SPLIT_COUNTERS FROM(GFX120)
@@ -98,14 +99,6 @@ static void run_off_end(Wave *wave, const Step *step)
     fault(wave, NO_LANE, NULL, "runs into the padding after the code [bounds]");
 }
 
-/* Launches have no clusters, so the cluster's barrier does nothing. */
-static bool is_work_group_barrier(const Wave *wave, int barrier)
-{
-    if (barrier != WORK_GROUP_BARRIER && barrier != CLUSTER_BARRIER)
-        fault(wave, NO_LANE, NULL, "the simulator has no named barriers [unsupported]");
-    return barrier == WORK_GROUP_BARRIER;
-}
-
 static void barrier(Wave *wave, const Step *step)
 {
     (void)step;
@@ -113,10 +106,14 @@ static void barrier(Wave *wave, const Step *step)
     wait_at_barrier(wave);
 }
 
+/* Launches have no clusters, so the cluster's barrier does nothing. */
 static void barrier_signal(Wave *wave, const Step *step)
 {
-    if (is_work_group_barrier(wave, (int)source_of(wave, step, 1)))
+    int barrier = (int)source_of(wave, step, 1);
+    if (barrier == WORK_GROUP_BARRIER)
         signal_barrier(wave);
+    else if (barrier != CLUSTER_BARRIER)
+        signal_named_barrier(wave, step);
 }
 
 static void barrier_signal_first(Wave *wave, const Step *step)
@@ -130,8 +127,11 @@ static void barrier_signal_first(Wave *wave, const Step *step)
 
 static void barrier_wait(Wave *wave, const Step *step)
 {
-    if (is_work_group_barrier(wave, (int16_t)step->instruction.offset))
+    int barrier = (int16_t)step->instruction.offset;
+    if (barrier == WORK_GROUP_BARRIER)
         wait_at_barrier(wave);
+    else if (barrier != CLUSTER_BARRIER)
+        wait_at_named_barrier(wave, step);
 }
 
 /* Global wave sync, with which the runtime has set up the barrier of a cooperative launch. Its operand is the number of
@@ -197,6 +197,7 @@ WAIT_FOR(wait_for_scalar, COUNTER_SCALAR)
 WAIT_FOR(wait_for_exports, COUNTER_EXPORT)
 WAIT_FOR(wait_for_translation, COUNTER_TRANSLATION)
 WAIT_FOR(wait_for_async, COUNTER_ASYNC)
+WAIT_FOR(wait_for_tensors, COUNTER_TENSOR)
 
 static void wait_for_lds_and_memory(Wave *wave, const Step *step)
 {
@@ -307,7 +308,7 @@ static const struct {
     Executor *execute;
     uint32_t behaviour;
 } rows[] = {
-    {"delay_alu nop clause waitcnt_depctr wait_samplecnt wait_bvhcnt wait_tensorcnt wait_event setprio* version "
+    {"delay_alu nop clause waitcnt_depctr wait_samplecnt wait_bvhcnt wakeup_barrier wait_event setprio* version "
      "monitor_sleep wakeup set_inst_prefetch_distance icache_inv incperflevel decperflevel ttracedata*",
      do_nothing, DOES_ACT_ONCE},
     {"sleep*", sleep_a_while, DOES_ACT_ONCE},
@@ -319,6 +320,7 @@ static const struct {
     {"wait_expcnt waitcnt_expcnt", wait_for_exports, DOES_ACT_ONCE},
     {"wait_xcnt", wait_for_translation, DOES_ACT_ONCE},
     {"wait_asynccnt", wait_for_async, DOES_ACT_ONCE},
+    {"wait_tensorcnt", wait_for_tensors, DOES_ACT_ONCE},
     {"wait_loadcnt_dscnt wait_storecnt_dscnt", wait_for_lds_and_memory, DOES_ACT_ONCE},
     {"wait_idle", wait_for_everything, DOES_ACT_ONCE},
     {"branch", branch, DOES_BRANCH},
@@ -340,6 +342,9 @@ static const struct {
     {"barrier_signal", barrier_signal, DOES_ACT_ONCE},
     {"barrier_signal_isfirst", barrier_signal_first, DOES_ACT_ONCE | DOES_WRITE_SCC},
     {"barrier_wait", barrier_wait, DOES_ACT_ONCE},
+    {"barrier_init", start_named_barrier, DOES_ACT_ONCE},
+    {"barrier_join", join_named_barrier, DOES_ACT_ONCE},
+    {"barrier_leave", leave_named_barrier, DOES_ACT_ONCE | DOES_WRITE_SCC},
     {"getreg_B", get_hardware_register, 0},
     {"setreg_*", set_hardware_register, 0},
     {"round_mode", set_rounding, 0},

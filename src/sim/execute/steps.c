@@ -12,7 +12,7 @@ DecodedKernel *start_decoding(Machine *machine)
 
 const Meaning *meaning_of(Machine *machine, Opcode opcode)
 {
-    static Interpreter *const interpreters[] = {interpret_control, interpret_access, interpret_scalar,
+    static Interpreter *const interpreters[] = {interpret_control, interpret_access, interpret_tensor, interpret_scalar,
                                                 interpret_vector,  interpret_lanes,  interpret_packing,
                                                 interpret_matrix};
     if (machine->code->meanings[opcode])
