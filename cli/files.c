@@ -28,12 +28,16 @@ void print_diagnostic(const char *path, const gcnc_diagnostic *diagnostic)
     fputs(is_standard_stream(path) ? "<stdin>" : path, stderr);
     if (diagnostic->line)
         fprintf(stderr, ":%u:%u", diagnostic->line, diagnostic->column);
-    fputs(diagnostic->kind ? ": warning: " : diagnostic->is_internal ? ": error: internal error: " : ": error: ", stderr);
+    fputs(diagnostic->kind          ? ": warning: "
+          : diagnostic->is_internal ? ": error: internal error: "
+                                    : ": error: ",
+          stderr);
     if (diagnostic->function[0] && !diagnostic->line)
         fprintf(stderr, "in function %s: ", diagnostic->function);
     fprintf(stderr, "%s\n", diagnostic->message);
     if (diagnostic->source.line)
-        fprintf(stderr, "%s:%u: note: from this line of the source\n", diagnostic->source.file, diagnostic->source.line);
+        fprintf(stderr, "%s:%u: note: from this line of the source\n", diagnostic->source.file,
+                diagnostic->source.line);
 }
 
 bool is_standard_stream(const char *path)

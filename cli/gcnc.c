@@ -56,7 +56,7 @@ int main(int count, char **words)
     const gcnc_result *result = gcnc_compile(input.bytes, input.size, options);
     if (result->error) {
         print_diagnostic(result->error->input ? command.linked_paths[result->error->input - 1] : command.input,
-                    result->error);
+                         result->error);
         gcnc_release(result);
         exit(1);
     }

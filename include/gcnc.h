@@ -130,8 +130,8 @@ typedef struct gcnc_result {
     size_t code_size;
     const gcnc_function *functions; /* in the module's order */
     size_t function_count;
-    const char *report;      /* if asked for; otherwise NULL */
-    const char *explanation; /* which folds were made and which were blocked, if asked for; otherwise NULL */
+    const char *report;                /* if asked for; otherwise NULL */
+    const char *explanation;           /* which folds were made and which were blocked, if asked for; otherwise NULL */
     const gcnc_place *function_places; /* where each of the functions is defined */
     const gcnc_diagnostic *const *warnings;
     size_t warning_count;

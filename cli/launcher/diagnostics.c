@@ -41,7 +41,7 @@ static bool is_silenced(Job job, const char *warning)
 
 static const char *name_place(Job job, gcnc_place place)
 {
-    return !place.line   ? job[count_words(job) - 1]
+    return !place.line    ? job[count_words(job) - 1]
            : place.column ? format_text("%s:%u:%u", place.file, place.line, place.column)
                           : format_text("%s:%u", place.file, place.line);
 }
@@ -92,8 +92,10 @@ static bool print_result(FILE *stream, Job job, const gcnc_result *result)
     const gcnc_diagnostic *error = result->error;
     bool has_failed = error;
     if (error)
-        fprintf(stream, "%s: error: %s%s%s\n", name_place(job, error->source), error->is_internal ? "internal error: " : "",
-                *error->function ? format_text("in function %s: ", demangle(error->function)) : "", demangle(error->message));
+        fprintf(stream, "%s: error: %s%s%s\n", name_place(job, error->source),
+                error->is_internal ? "internal error: " : "",
+                *error->function ? format_text("in function %s: ", demangle(error->function)) : "",
+                demangle(error->message));
     for (size_t i = 0; i < result->warning_count; i++) {
         const gcnc_diagnostic *warning = result->warnings[i];
         has_failed |= print_warning(stream, job, warning->source, warning->kind, warning->message);

@@ -1,6 +1,6 @@
 /* Where lld would make a code object from bitcode, gcnc links, optimises and compiles it. */
+#include "archives.h"
 #include "launcher.h"
-#include <ar.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,11 +8,6 @@
 #include <unistd.h>
 
 #define REAL_LINKER "GCNC_REAL_LLD"
-
-typedef struct {
-    gcnc_input *items;
-    size_t count;
-} Inputs;
 
 bool is_gpu_link(Job job)
 {
@@ -58,65 +53,81 @@ bool links_only(Job job, const char *object)
     return count_words(operands) == 1 && strcmp(operands[0], object) == 0;
 }
 
-/* An object without GPU code leaves an empty file. */
-static bool add_bitcode(Inputs *inputs, const char *bytes, size_t size)
+static char *find_library(Job job, const char *name)
 {
-    if (!size)
-        return true;
-    inputs->items = reallocarray(inputs->items, inputs->count + 1, sizeof *inputs->items);
-    if (!inputs->items)
-        die("out of memory");
-    inputs->items[inputs->count++] = (gcnc_input){.bytes = bytes, .size = size};
-    return size >= 4 && memcmp(bytes, "BC\xc0\xde", 4) == 0;
-}
-
-/* Members whose names are a slash, two slashes or /SYM64/ are the archive's own tables. */
-static bool add_members(Inputs *inputs, Input archive)
-{
-    for (size_t offset = SARMAG; offset + sizeof(struct ar_hdr) <= archive.size;) {
-        const struct ar_hdr *header = (const struct ar_hdr *)(archive.bytes + offset);
-        size_t size = strtoull(header->ar_size, NULL, 10);
-        offset += sizeof *header;
-        bool is_table = header->ar_name[0] == '/' && (header->ar_name[1] < '0' || header->ar_name[1] > '9');
-        if (size > archive.size - offset || (!is_table && !add_bitcode(inputs, archive.bytes + offset, size)))
-            return false;
-        offset += size + size % 2;
-    }
-    return true;
-}
-
-/* Gives why gcnc cannot do the job, or NULL. */
-static const char *read_inputs(Job job, Inputs *inputs)
-{
-    for (char **path = list_operands(job); *path; path++) {
-        if (**path == '-' || **path == '@')
-            return format_text("it does not know the linker's option '%s'", *path);
-        Input file = read_input(*path);
-        bool is_archive = file.size >= SARMAG && memcmp(file.bytes, ARMAG, SARMAG) == 0;
-        if (is_archive && !find_word(job, "--whole-archive"))
-            return format_text("it cannot choose among the members of '%s'", *path);
-        if (!(is_archive ? add_members(inputs, file) : add_bitcode(inputs, file.bytes, file.size)))
-            return format_text("'%s' is not all bitcode", *path);
+    for (char **word = job; *word; word++) {
+        const char *folder = strcmp(*word, "-L") == 0 ? word[1] : starts_with(*word, "-L") ? *word + 2 : NULL;
+        char *path = folder ? format_text("%s/lib%s.a", folder, name) : NULL;
+        if (path && access(path, R_OK) == 0)
+            return path;
     }
     return NULL;
 }
 
-static const char *link_bitcode(Job job, const Inputs *inputs)
+static bool is_in_whole_archives(Job job, const char *operand)
+{
+    bool is_whole = false;
+    for (char **word = job; *word != operand; word++)
+        is_whole = strcmp(*word, "--whole-archive") == 0 || (is_whole && strcmp(*word, "--no-whole-archive") != 0);
+    return is_whole;
+}
+
+/* Gives why gcnc cannot do the job, or NULL. */
+static const char *read_inputs(Job job, LinkInputs *inputs)
+{
+    for (char **operand = list_operands(job); *operand; operand++) {
+        const char *path = starts_with(*operand, "-l") ? find_library(job, *operand + 2) : *operand;
+        if (!path)
+            return format_text("it finds no archive for '%s'", *operand);
+        if (*path == '-' || *path == '@')
+            return format_text("it does not know the linker's option '%s'", path);
+        if (!add_link_input(inputs, read_input(path), is_in_whole_archives(job, *operand)))
+            return format_text("'%s' is not all bitcode", path);
+    }
+    return NULL;
+}
+
+static const gcnc_result *compile_inputs(Job job, const LinkInputs *inputs, gcnc_format format)
 {
     gcnc_options options = {.processor = joined_value(job, "-plugin-opt=mcpu="),
                             .features = joined_value(job, "-plugin-opt=-mattr="),
+                            .format = format,
                             .optimize = !find_word(job, "-plugin-opt=O0"),
                             .linked = inputs->items + 1,
                             .linked_count = inputs->count - 1};
-    const gcnc_result *result = gcnc_compile(inputs->items[0].bytes, inputs->items[0].size, &options);
-    const char *obstacle = result->error ? format_text("%s", result->error->message) : NULL;
+    return gcnc_compile(inputs->items[0].bytes, inputs->items[0].size, &options);
+}
+
+/* Only an object tells what is still undefined. Gives false if a member that is needed is not bitcode. */
+static bool take_needed_members(Job job, LinkInputs *inputs)
+{
+    bool is_bitcode = true;
+    for (size_t known = 0; is_bitcode && inputs->archive_count && known < inputs->count;) {
+        known = inputs->count;
+        const gcnc_result *result = compile_inputs(job, inputs, GCNC_OBJECT);
+        for (const char **name = list_undefined(result); *name; name++)
+            is_bitcode &= take_definition(inputs, *name);
+        gcnc_release(result);
+    }
+    return is_bitcode;
+}
+
+static const char *link_bitcode(Job job, LinkInputs *inputs)
+{
+    if (!take_needed_members(job, inputs))
+        return "a member of an archive is not bitcode";
+    const gcnc_result *result = compile_inputs(job, inputs, GCNC_HSACO);
+    const char *undefined = find_word(job, "--no-undefined") ? *list_undefined(result) : NULL;
+    const char *obstacle = result->error ? format_text("%s", result->error->message)
+                           : undefined   ? format_text("undefined symbol %s", undefined)
+                                         : NULL;
     if (!obstacle)
         write_output(value_of(job, "-o"), result->code, result->code_size);
     gcnc_release(result);
     return obstacle;
 }
 
-static bool has_bitcode(const Inputs *inputs)
+static bool has_bitcode(const LinkInputs *inputs)
 {
     for (size_t i = 0; i < inputs->count; i++)
         if (*(const char *)inputs->items[i].bytes == 'B')
@@ -127,7 +138,7 @@ static bool has_bitcode(const Inputs *inputs)
 /* Objects alone are lld's to link, and it makes no code of them. */
 int link_for_gpu(Job job)
 {
-    Inputs inputs = {0};
+    LinkInputs inputs = {0};
     const char *obstacle = read_inputs(job, &inputs);
     if (!obstacle && inputs.count && !(obstacle = link_bitcode(job, &inputs)))
         return 0;

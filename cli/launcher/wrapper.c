@@ -4,6 +4,7 @@
  * run, since it knows how to find GPU code in objects and archives; its clang is then told that the launcher is lld. */
 #define _GNU_SOURCE
 #include "launcher.h"
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -82,8 +83,22 @@ void unwrap_fat_binaries(Plan *plan, const char *folder)
     *plan = rewritten;
 }
 
+/* Before LLVM 20, the wrapper makes the code itself, and nothing can take its place. */
+static bool leaves_code_to_linker(Job wrapper)
+{
+    Input help;
+    return run((char *[]){wrapper[0], "--help", NULL}, STDOUT_FILENO, &help) == 0 &&
+           strstr(help.bytes, "--device-compiler");
+}
+
 Job with_own_linker(Job wrapper, const char *folder)
 {
+    if (!leaves_code_to_linker(wrapper)) {
+        fputs(
+            "gcnc-clang: warning: LLVM links and compiles the GPU code instead of gcnc: this needs clang 20 or later\n",
+            stderr);
+        return wrapper;
+    }
     char *neighbour = format_text("%.*sld.lld", (int)(basename(wrapper[0]) - wrapper[0]), wrapper[0]);
     char *linker = pose_as_linker(folder, "ld.lld", access(neighbour, X_OK) == 0 ? neighbour : "ld.lld");
     return insert_word(wrapper, 0, format_text("--device-compiler=amdgcn-amd-amdhsa=--ld-path=%s", linker));

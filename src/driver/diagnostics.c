@@ -20,7 +20,8 @@ static void check_call(const Function *function, Value call, FunctionResult *res
 {
     const Node *address = node_at(function, operand(function, call, 0));
     const Symbol *callee = address->operation == IR_ADDRESS ? symbol_at(function->module, address->immediate) : NULL;
-    const FunctionAttributes *attributes = callee && callee->kind == SYMBOL_FUNCTION ? &callee->function.attributes : NULL;
+    const FunctionAttributes *attributes =
+        callee && callee->kind == SYMBOL_FUNCTION ? &callee->function.attributes : NULL;
     if (!attributes || !(attributes->is_forbidden || attributes->is_discouraged))
         return;
     Location location = node_at(function, call)->location;

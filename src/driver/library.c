@@ -37,8 +37,8 @@ typedef struct {
 
 static const gcnc_diagnostic out_of_memory = {.message = "out of memory", .function = "", .source.file = ""};
 static const gcnc_result result_without_memory = {.error = &out_of_memory};
-static const gcnc_diagnostic unknown_option = {.message = "an option is set that is newer than gcnc " GCNC_VERSION,
-                                               .function = "", .source.file = ""};
+static const gcnc_diagnostic unknown_option = {
+    .message = "an option is set that is newer than gcnc " GCNC_VERSION, .function = "", .source.file = ""};
 static const gcnc_result result_of_unknown_option = {.error = &unknown_option};
 
 static void begin_step(Job *job)
@@ -66,8 +66,8 @@ static void report_failure(Job *job, const Failure *failure, const char *pass)
              failure->message);
     if (failure->function.length)
         snprintf(outcome->function, sizeof outcome->function, "%.*s", STRING_ARGUMENT(failure->function));
-    outcome->diagnostic = (gcnc_diagnostic){outcome->message, outcome->function, position.line, position.column,
-                                            failure->is_bug, input, .source.file = ""};
+    outcome->diagnostic = (gcnc_diagnostic){
+        outcome->message, outcome->function, position.line, position.column, failure->is_bug, input, .source.file = ""};
     outcome->result = (gcnc_result){.error = &outcome->diagnostic};
 }
 
@@ -76,8 +76,9 @@ static void report_workspace(Job *job, const Workspace *failed)
     Outcome *outcome = job->outcome;
     report_failure(job, &failed->failure, failed->pass);
     if (failed->body)
-        outcome->diagnostic.source = describe_place(failed->body->module, blame_line(failed->body, failed->failure.location),
-                                                    outcome->file, sizeof outcome->file, &job->scratch);
+        outcome->diagnostic.source =
+            describe_place(failed->body->module, blame_line(failed->body, failed->failure.location), outcome->file,
+                           sizeof outcome->file, &job->scratch);
 }
 
 static ReadOptions read_options(const gcnc_options *options)

@@ -25,10 +25,10 @@ typedef struct {
 /* What one thread works with. Its arenas report to its failure. */
 typedef struct {
     Failure failure;
-    const char *pass; /* that is running, for reports of bugs */
+    const char *pass;     /* that is running, for reports of bugs */
     const Function *body; /* that is being worked on, or NULL */
-    Arena function;   /* emptied after each function */
-    Arena scratch;    /* emptied after each pass */
+    Arena function;       /* emptied after each function */
+    Arena scratch;        /* emptied after each pass */
     Arena results;
 } Workspace;
 

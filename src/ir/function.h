@@ -112,7 +112,7 @@ typedef struct {
     uint64_t operations_seen[2]; /* a bit for each generic operation ever built, so that passes can be skipped */
     bool is_ordered;             /* order_blocks() holds; changing an edge clears it */
     bool is_legal;
-    bool has_whole_wave_code; /* see shape/whole_wave.c */
+    bool has_whole_wave_code;              /* see shape/whole_wave.c */
     bool is_tidy;                          /* the optimiser has cleaned up since its last change */
     bool has_no_dead_cycles;               /* none was left when the last phi had been built */
     uint32_t frame_bytes, frame_alignment; /* of the stack slots */

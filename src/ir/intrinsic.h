@@ -45,4 +45,11 @@ unsigned intrinsic_constant_operands(Intrinsic intrinsic);
 unsigned intrinsic_scalar_operands(Intrinsic intrinsic);
 
 /* The operands of memcpy, memmove and memset, whose source is a byte. The reader adds the alignments. */
-enum { MOVE_DESTINATION, MOVE_SOURCE, MOVE_LENGTH, MOVE_IS_VOLATILE, MOVE_DESTINATION_ALIGNMENT, MOVE_SOURCE_ALIGNMENT };
+enum {
+    MOVE_DESTINATION,
+    MOVE_SOURCE,
+    MOVE_LENGTH,
+    MOVE_IS_VOLATILE,
+    MOVE_DESTINATION_ALIGNMENT,
+    MOVE_SOURCE_ALIGNMENT
+};

@@ -120,13 +120,13 @@ typedef struct {
     uint16_t cluster_size[3];                            /* 0 if not given, or if it may vary */
     uint32_t most_work_groups[3];                        /* 0 if not given */
     uint32_t least_lds_bytes;                            /* amdgpu-lds-size */
-    uint32_t gds_bytes; /* amdgpu-gds-size */
+    uint32_t gds_bytes;                                  /* amdgpu-gds-size */
     uint32_t hidden_argument_bytes;                      /* amdgpu-implicitarg-num-bytes, or 256 */
     uint32_t high_address_bits;                          /* of pointers into SPACE_CONSTANT_32 */
     uint32_t unused_inputs;                              /* UnusedInput */
     bool is_device_init, is_device_fini;
     bool is_hint_signed;
-    Type vector_type_hint; /* TYPE_VOID if not given */
+    Type vector_type_hint;             /* TYPE_VOID if not given */
     bool is_forbidden, is_discouraged; /* a call that remains is an error, or earns a warning; `objection` says why */
     String processor, features, objection;
 } FunctionAttributes;
@@ -165,7 +165,7 @@ typedef struct {
             AddressSpace space;
             bool is_constant, is_undefined, is_externally_initialised;
             bool has_fixed_address; /* in LDS, from !absolute_symbol */
-            bool is_named_barrier; /* or an array of them; it has a fixed address */
+            bool is_named_barrier;  /* or an array of them; it has a fixed address */
             uint32_t fixed_address;
             Type type; /* of its contents */
             uint64_t size;
@@ -210,8 +210,8 @@ typedef struct {
     unsigned opencl_version[2];
     unsigned code_object_version; /* 5 or 6, or 0 if the module does not say */
     unsigned named_barrier_count;
-    bool is_optimising;           /* --optimize: the input is as a front end left it */
-    uint32_t dynamic_lds_bytes;   /* --dynamic-lds: what launches add to each kernel's LDS */
+    bool is_optimising;         /* --optimize: the input is as a front end left it */
+    uint32_t dynamic_lds_bytes; /* --dynamic-lds: what launches add to each kernel's LDS */
 } Module;
 
 static inline Symbol *symbol_at(const Module *module, SymbolId symbol)

@@ -149,11 +149,14 @@ static void encode_matrix_banks(Encoder *encoder)
 
 static uint32_t *encode_scales(Encoder *encoder, uint32_t *words)
 {
+    enum { THIRD_SOURCE_SHIFT = 18 };
     uint32_t *fields = encoder->fields, own_opcode = fields[FIELD_OPCODE];
     fields[FIELD_OPCODE] = scale_prefix_opcode(encoder->target, encoder->instruction->opcode);
     fields[FIELD_SOURCE_3] = source_code(encoder, 3);
     fields[FIELD_SOURCE_4] = source_code(encoder, 4);
     words = pack_shape(encoder, SHAPE_SCALES, words);
+    if (target_has(encoder->target, FEATURE_BLANK_SOURCES)) /* elsewhere the prefix's third source is v0 */
+        words[-1] ^= (CODE_FIRST_VGPR ^ CODE_ZERO) << THIRD_SOURCE_SHIFT;
     fields[FIELD_OPCODE] = own_opcode;
     return words;
 }
@@ -206,7 +209,8 @@ static Shape encode_extension(Encoder *encoder)
 static void blank_unused_sources(Encoder *encoder)
 {
     for (unsigned place = 0; place < 3; place++)
-        if (place >= encoder->description->source_count || source_in_place(encoder->description, true, place) >= MOST_SOURCES)
+        if (place >= encoder->description->source_count ||
+            source_in_place(encoder->description, true, place) >= MOST_SOURCES)
             encoder->fields[FIELD_SOURCE_0 + place] = CODE_ZERO;
 }
 

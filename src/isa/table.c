@@ -104,7 +104,8 @@ unsigned operand_size(const Target *target, const Instruction *instruction, cons
     if (description->format == FORMAT_IMAGE)
         return image_size(target, instruction, operand);
     if (is_buffer && operand != &description->sources[SOURCE_ADDRESS]) /* values of 16 bits */
-        return (target_has(target, FEATURE_PACKED_D16) ? (operand->usual_size + 1u) / 2 : operand->usual_size) + has_status;
+        return (target_has(target, FEATURE_PACKED_D16) ? (operand->usual_size + 1u) / 2 : operand->usual_size) +
+               has_status;
     if (is_buffer)
         return control.memory.address64 ? 2 : control.memory.has_index + control.memory.has_offset;
     if (operand == &description->sources[SOURCE_ADDRESS])

@@ -1,8 +1,8 @@
 /* Expands memcpy, memmove and the memsets: short ones into a row of wide accesses, and others into loops. The first
  * loop moves several pieces a round, so that their loads are in flight together; further ones take what remains.
  * Lowering splits whatever access is too wide for its alignment. */
-#include "ir/intrinsic.h"
 #include "ir/build.h"
+#include "ir/intrinsic.h"
 #include "ir/layout.h"
 #include "lower/expansions.h"
 

@@ -108,7 +108,8 @@ void lower_opaque_call(Lowering *pass, Value source)
         const IntrinsicForm *form = &intrinsic_forms[node->immediate];
         if (form->class == CLASS_IMAGE)
             widen_coordinates(pass, source, form->arguments, operands);
-        operands[count++] = word(pass, form->class == CLASS_LDS ? lds_data_type(pass, source) : data_type(pass, source));
+        operands[count++] =
+            word(pass, form->class == CLASS_LDS ? lds_data_type(pass, source) : data_type(pass, source));
     }
     emit_whole(pass, source, head_of(node), operands, count);
 }

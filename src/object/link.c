@@ -48,7 +48,8 @@ static void check_linkable(Object *object, const Section *section, const Relocat
     ObjectSymbol *symbol = &object->symbols.items[relocation->symbol];
     if (!symbol->section && (is_relative(relocation->type) || (symbol->visibility != STV_DEFAULT && !is_null(symbol))))
         fail(object->arena->failure, symbol_at(object->program->module, relocation->symbol)->location,
-             "undefined symbol %.*s: link this with its definition, or make an object (-filetype=obj, or clang's -fgpu-rdc)",
+             "undefined symbol %.*s: link this with its definition, or make an object (-filetype=obj, or clang's "
+             "-fgpu-rdc)",
              STRING_ARGUMENT(symbol->name));
     if (is_left_to_loader(section, relocation->type) && relocation->type != RELOCATE_ABSOLUTE_64 && symbol->section) {
         /* Only a whole address can be given as an offset from the base, so the loader needs the symbol. */

@@ -6,8 +6,8 @@
  *     memcpy(copy, argument, n); x = load(copy + i)      =>      x = load(argument + i) */
 #include "analysis/origins.h"
 #include "ir/build.h"
-#include "opt/opt.h"
 #include "ir/intrinsic.h"
+#include "opt/opt.h"
 
 typedef struct {
     Value filling; /* the one memcpy that writes all of it */

@@ -170,7 +170,8 @@ static void check_fixed_addresses(const Module *module)
     const Symbol *fixed = NULL, *movable = NULL;
     for (SymbolId id = 1; id < module->symbols.count; id++) {
         const Symbol *symbol = symbol_at(module, id);
-        if (symbol->kind == SYMBOL_VARIABLE && symbol->variable.space == SPACE_LDS && symbol->variable.size && !symbol->variable.is_named_barrier)
+        if (symbol->kind == SYMBOL_VARIABLE && symbol->variable.space == SPACE_LDS && symbol->variable.size &&
+            !symbol->variable.is_named_barrier)
             *(symbol->variable.has_fixed_address ? &fixed : &movable) = symbol;
     }
     if (fixed && movable)
@@ -235,7 +236,9 @@ static void number_named_barriers(Module *module, Symbol *symbol)
         return;
     if (!symbol->variable.has_fixed_address)
         symbol->variable.fixed_address = NAMED_BARRIER_ORIGIN + NAMED_BARRIER_BYTES * (module->named_barrier_count + 1);
-    uint64_t last = (symbol->variable.fixed_address - (uint64_t)NAMED_BARRIER_ORIGIN + symbol->variable.size) / NAMED_BARRIER_BYTES - 1;
+    uint64_t last = (symbol->variable.fixed_address - (uint64_t)NAMED_BARRIER_ORIGIN + symbol->variable.size) /
+                        NAMED_BARRIER_BYTES -
+                    1;
     if (last > MOST_NAMED_BARRIERS)
         fail(module->arena->failure, symbol->location, "a module can have only %d named barriers", MOST_NAMED_BARRIERS);
     module->named_barrier_count = MAXIMUM(module->named_barrier_count, (unsigned)last);
@@ -248,6 +251,8 @@ void finish_module(Module *module)
         Symbol *symbol = symbol_at(module, id);
         if (becomes_internal(symbol, &module->source->options))
             make_internal(symbol);
+        if (module->source->options.is_whole_program && symbol->is_defined && symbol->visibility == VISIBILITY_HIDDEN)
+            symbol->is_replaceable = false;
         if (is_internal(symbol) ||
             (symbol->visibility != VISIBILITY_DEFAULT && symbol->linkage != LINKAGE_EXTERNAL_WEAK))
             symbol->is_local_to_object = true;

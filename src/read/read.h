@@ -11,7 +11,7 @@ typedef struct {
     uint16_t float_flags;            /* NodeFlag, for each floating-point operation: -fp-contract=fast and the like */
     String denormals, f32_denormals; /* as the attributes spell them, for functions that have none */
     bool drops_source_lines, is_optimising;
-    bool has_triple; /* so the module's own does not count */
+    bool has_triple;                /* so the module's own does not count */
     bool is_whole_program;          /* nothing will be linked with it */
     atomic_bool *needs_large_stack; /* for the module */
 } ReadOptions;

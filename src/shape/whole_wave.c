@@ -188,7 +188,8 @@ void isolate_whole_wave_code(Function *function)
     }
     FOR_EACH (value, &boundaries) {
         const Node *node = node_at(function, *value);
-        if (node->uses && node->immediate == INTRINSIC_AMDGCN_STRICT_WWM && maker.follows_crossing[operand(function, *value, 0)])
+        if (node->uses && node->immediate == INTRINSIC_AMDGCN_STRICT_WWM &&
+            maker.follows_crossing[operand(function, *value, 0)])
             make_run(&maker, *value);
         else
             VECTOR_PUSH(function->scratch, &idle, *value);

@@ -49,7 +49,9 @@ enum { FAMILY_COUNT = 16 };
 #define FEATURE_REDUCED_SET TRAIT(2)      /* without the family's optional instructions */
 #define FEATURE_FIXED_SGPR_COUNT TRAIT(3) /* every wave must be given 96 */
 #define FEATURE_SLOW_WMMA TRAIT(4)        /* its matrix instructions take up to four times as long */
-#define FEATURE_BLANK_SOURCES TRAIT(5) /* as LLVM 23 assembles it, a long encoding's unused sources are 0, and not s0 */
+#define FEATURE_BLANK_SOURCES                                                               \
+    TRAIT(5) /* as LLVM 23 assembles it, a long encoding's unused sources are 0, and not s0 \
+              */
 
 /* Traits that -mattr chooses. */
 #define FEATURE_WAVE32 TRAIT(16)
@@ -57,7 +59,7 @@ enum { FAMILY_COUNT = 16 };
 #define FEATURE_CU_MODE TRAIT(18)
 #define FEATURE_TRUE16_SYNTAX TRAIT(19)  /* assembly names halves of registers, as in v0.l */
 #define FEATURE_PRECISE_MEMORY TRAIT(20) /* each access ends before the next instruction starts */
-#define FEATURE_SPLIT_GROUPS TRAIT(21) /* tgsplit: the waves of a work-group may run on several compute units */
+#define FEATURE_SPLIT_GROUPS TRAIT(21)   /* tgsplit: the waves of a work-group may run on several compute units */
 
 /* Runs of families, which only the simulator's older tables use. */
 #define FAMILIES(first, last) (2 * (last) - (first))

@@ -71,7 +71,8 @@ static const Processor processors[] = {
     {"gfx11-generic", "", 0x54, IS_GENERIC, GFX110},
     {"gfx11-7-generic", "", 0x62, IS_GENERIC, GFX117 | FEATURE_BLANK_SOURCES},
     {"gfx12-generic", "", 0x59, IS_GENERIC, GFX120 | LARGE_FILE},
-    {"gfx12-5-generic", "", 0x5b, IS_GENERIC | HAS_BOTH, GFX125 | FEATURE_SLOW_WMMA | FEATURE_REDUCED_SET | FEATURE_BLANK_SOURCES},
+    {"gfx12-5-generic", "", 0x5b, IS_GENERIC | HAS_BOTH,
+     GFX125 | FEATURE_SLOW_WMMA | FEATURE_REDUCED_SET | FEATURE_BLANK_SOURCES},
 };
 
 /* What the processors of a family share. VGPRs are counted in wave64. */

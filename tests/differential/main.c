@@ -18,11 +18,13 @@ static const char usage[] = "usage: differential [OPTION...] [PROGRAM.ll...]\n"
                             "  --print         only prints the programs\n";
 
 static const char *const targets[] = {
-    "gfx1100 +wavefrontsize32", "gfx942 +wavefrontsize64",  "gfx600 +wavefrontsize64",  "gfx700 +wavefrontsize64",
-    "gfx803 +wavefrontsize64",  "gfx900 +wavefrontsize64",  "gfx906 +wavefrontsize64",  "gfx908 +wavefrontsize64",
-    "gfx90a +wavefrontsize64",  "gfx950 +wavefrontsize64",  "gfx1010 +wavefrontsize32", "gfx1030 +wavefrontsize32",
-    "gfx1030 +wavefrontsize64", "gfx1100 +wavefrontsize64", "gfx1151 +wavefrontsize32", "gfx1201 +wavefrontsize32",
-    "gfx1201 +wavefrontsize64", "gfx1250 +wavefrontsize32", "gfx1170 +wavefrontsize32", "gfx1172 +wavefrontsize64", "gfx12-5-generic +wavefrontsize32",
+    "gfx1100 +wavefrontsize32", "gfx942 +wavefrontsize64",  "gfx600 +wavefrontsize64",
+    "gfx700 +wavefrontsize64",  "gfx803 +wavefrontsize64",  "gfx900 +wavefrontsize64",
+    "gfx906 +wavefrontsize64",  "gfx908 +wavefrontsize64",  "gfx90a +wavefrontsize64",
+    "gfx950 +wavefrontsize64",  "gfx1010 +wavefrontsize32", "gfx1030 +wavefrontsize32",
+    "gfx1030 +wavefrontsize64", "gfx1100 +wavefrontsize64", "gfx1151 +wavefrontsize32",
+    "gfx1201 +wavefrontsize32", "gfx1201 +wavefrontsize64", "gfx1250 +wavefrontsize32",
+    "gfx1170 +wavefrontsize32", "gfx1172 +wavefrontsize64", "gfx12-5-generic +wavefrontsize32",
 };
 
 static const char *const verdict_names[] = {"agree", "discarded", "refused", "crashed", "faulted", "differ"};

@@ -139,4 +139,52 @@ def test_attributes_that_ask_for_diagnostics(work):
     assert result.returncode == 0 and call.startswith("a.hip:11:5: warning: call to 'slow(float*)' declared with")
     assert re.match(r"a.hip:13: warning: .* 'crowded\(float\*\)': desired occupancy was 8, final .* is 1 ", occupancy)
     assert attempt(*command, "-Werror=pass-failed", cwd=work).returncode == 1
-    run_quietly(*command, "-Werror", "-Wno-tautological-compare", "-Wno-pass-failed", "-Wno-attribute-warning", cwd=work)
+    run_quietly(
+        *command, "-Werror", "-Wno-tautological-compare", "-Wno-pass-failed", "-Wno-attribute-warning", cwd=work
+    )
+
+
+OPENMP = """
+#pragma omp declare target
+int triple(int x) { return 3 * x; }
+#pragma omp end declare target
+void fill(int *p, int n) {
+#pragma omp target teams distribute parallel for is_device_ptr(p)
+    for (int i = 0; i < n; i++) p[i] = triple(i) + 1;
+}
+"""
+NEWER_RUNTIME = """
+const __attribute__((address_space(4))) int __oclc_ABI_version = 600;
+void __kmpc_parallel_51(void *, int, int, int, int, void *, void *, void *, long);
+void __kmpc_parallel_60(void *a, int b, int c, int d, int e, void *f, void *g, void *h, long i, int strict) {
+    __kmpc_parallel_51(a, b, c, d, e, f, g, h, i);
+}
+"""
+
+
+def test_openmp(work):
+    """Debian has OpenMP's device runtime only from LLVM 19. Here it gets what clang 22 also expects."""
+    runtime = "/usr/lib/llvm-19/lib"
+    (work / "fill.c").write_text(OPENMP)
+    (work / "unused.c").write_text("int missing(void); int unused(void) { return missing(); }")
+    (work / "newer.c").write_text(NEWER_RUNTIME)
+    run("clang-22", f"--target={HSA}", "-nogpulib", "-flto", "-O2", "-c", "unused.c", "newer.c", cwd=work)
+    run(
+        "llvm-ar-22",
+        "rcs",
+        "libompdevice.a",
+        "unused.o",
+        "newer.o",
+        f"{runtime}/libomptarget-amdgpu-gfx942.bc",
+        cwd=work,
+    )
+    clang = [LAUNCHER, "clang-22", "-fopenmp", "--offload-arch=gfx942", "-O2", "-fPIC"]
+    run_quietly(*clang, "-nogpulib", "-c", "fill.c", cwd=work)
+    libraries = [f"-L{runtime}", "-Xoffload-linker", f"-L{work}"]
+    run_quietly(*clang, "-shared", "fill.o", *libraries, "-o", "fill.so", cwd=work)
+    (code,) = code_objects(work / "fill.so", work)
+    symbols = Elf(code).symbols
+    assert is_ours(code) and "__omp_rtl_device_environment" in symbols and "unused" not in symbols
+    (kernel,) = (name[:-3] for name in symbols if name.startswith("__omp_offloading") and name.endswith(".kd"))
+    i64 = VOCABULARY["i64"]
+    Launch(i64(0), i64(200), out(i32, range(1, 600, 3)), groups=2, block=64).check(code, kernel, work)

@@ -175,7 +175,17 @@ class Case:
     def check_launches_with_llc(self, target: str, work: Path) -> None:
         flags, files = self.flags(target), (self.path, "-o", work / "code.o")
         if split_target(target)[0] in NEWER_PROCESSORS:
-            run(CLANG_23, "-cc1", "-triple", HSA, *clang_flags(flags), "-O2", "-disable-llvm-passes", "-emit-obj", *files)
+            run(
+                CLANG_23,
+                "-cc1",
+                "-triple",
+                HSA,
+                *clang_flags(flags),
+                "-O2",
+                "-disable-llvm-passes",
+                "-emit-obj",
+                *files,
+            )
         else:
             run("llc-22", f"-mtriple={HSA}", *flags, "-filetype=obj", *files)
         run("ld.lld-22", "-shared", work / "code.o", "-o", work / "code.hsaco")

@@ -232,13 +232,19 @@ ret void
 def test_all_vgprs_of_gfx1250(work: Path) -> None:
     """900 values stay in registers, and pass through each kind of instruction that has a field for one."""
     count = 900
-    lines = ["%id = call i32 @llvm.amdgcn.workitem.id.x()", "%cell = getelementptr i32, ptr addrspace(3) @cells, i32 %id"]
+    lines = [
+        "%id = call i32 @llvm.amdgcn.workitem.id.x()",
+        "%cell = getelementptr i32, ptr addrspace(3) @cells, i32 %id",
+    ]
     for i in range(count):
         lines += [f"%p{i} = getelementptr i32, ptr addrspace(1) %in, i32 {i}"]
         lines += [f"%v{i} = load volatile i32, ptr addrspace(1) %p{i}"]
     lines += ["%s0 = load volatile i32, ptr addrspace(1) %in"]
     for i in range(count):
-        lines += [f"store volatile i32 %v{i}, ptr addrspace(3) %cell", f"%u{i} = load volatile i32, ptr addrspace(3) %cell"]
+        lines += [
+            f"store volatile i32 %v{i}, ptr addrspace(3) %cell",
+            f"%u{i} = load volatile i32, ptr addrspace(3) %cell",
+        ]
         lines += [f"%m{i} = mul i32 %s{i}, 31", f"%s{i + 1} = xor i32 %m{i}, %u{i}"]
     body = "\n".join(lines)
     text = f"""

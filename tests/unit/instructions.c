@@ -321,11 +321,12 @@ static void assemble_samples(Trial *trial)
         fprintf(source, "L%u: %s\n", i, trial->samples.items[i].text);
     fclose(source);
     if (newer_clang)
-        snprintf(line, sizeof line, "'%s' -cc1as -triple amdgcn -show-encoding -target-cpu %s -target-feature '%s' %s 2>/dev/null",
+        snprintf(line, sizeof line,
+                 "'%s' -cc1as -triple amdgcn -show-encoding -target-cpu %s -target-feature '%s' %s 2>/dev/null",
                  newer_clang, trial->target.name, trial->attributes, path);
     else
         snprintf(line, sizeof line, "llvm-mc-22 -triple=amdgcn -show-encoding -mcpu=%s -mattr=%s %s 2>/dev/null",
-             trial->target.name, trial->attributes, path);
+                 trial->target.name, trial->attributes, path);
     FILE *output = popen(line, "r");
     for (unsigned index = 0; fgets(line, sizeof line, output);) {
         if (line[0] == 'L')

@@ -380,9 +380,9 @@ static void check_target(Bench *bench, const Target *target)
 
 static void folded_operands_give_what_plain_ones_do(void **state)
 {
-    static const char *const processors[] = {"gfx600",  "gfx700",  "gfx803",  "gfx900",  "gfx906",
-                                             "gfx908",  "gfx90a",  "gfx942",  "gfx950",  "gfx1010",
-                                             "gfx1030", "gfx1100", "gfx1151", "gfx1170", "gfx1201", "gfx1250"};
+    static const char *const processors[] = {"gfx600",  "gfx700",  "gfx803",  "gfx900",  "gfx906",  "gfx908",
+                                             "gfx90a",  "gfx942",  "gfx950",  "gfx1010", "gfx1030", "gfx1100",
+                                             "gfx1151", "gfx1170", "gfx1201", "gfx1250"};
     static_assert(COUNT_OF(processors) == FAMILY_COUNT, "one of each family");
     (void)state;
     Bench bench = {.arena.failure = &bench.failure, .device = gcnc_sim_create()};

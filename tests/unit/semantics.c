@@ -5,18 +5,18 @@
 #include <cmocka.h>
 
 static const char unsupported[] =
-    "exp image_* tbuffer_* tensor_* buffer_load_format* buffer_load_d16_format* buffer_load_d16_hi_format* "
+    "exp image_* tbuffer_* buffer_load_format* buffer_load_d16_format* buffer_load_d16_hi_format* "
     "buffer_store_format* buffer_store_d16_format* buffer_store_d16_hi_format* ds_gws_init ds_gws_sema_* "
     "ds_ordered_count "
-    "global_atomic_ordered_add_b64 ds_atomic_* s_barrier_init s_barrier_join s_barrier_leave s_wakeup_barrier "
+    "global_atomic_ordered_add_b64 ds_atomic_* "
     "s_get_barrier_state s_alloc_vgpr s_setkill global_load_block global_store_block scratch_load_block "
     "scratch_store_block global_load_tr4_b64 global_load_tr6_b96 ds_load_tr4_b64 ds_load_tr6_b96";
 
 static void every_opcode_has_a_meaning(void **state)
 {
-    static const char *const processors[] = {"gfx600",  "gfx700",  "gfx803",  "gfx900",  "gfx906",
-                                             "gfx908",  "gfx90a",  "gfx942",  "gfx950",  "gfx1010",
-                                             "gfx1030", "gfx1100", "gfx1151", "gfx1170", "gfx1201", "gfx1250"};
+    static const char *const processors[] = {"gfx600",  "gfx700",  "gfx803",  "gfx900",  "gfx906",  "gfx908",
+                                             "gfx90a",  "gfx942",  "gfx950",  "gfx1010", "gfx1030", "gfx1100",
+                                             "gfx1151", "gfx1170", "gfx1201", "gfx1250"};
     Failure failure;
     Arena arena = {.failure = &failure};
     unsigned surprises = 0;

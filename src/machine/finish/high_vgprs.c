@@ -76,7 +76,8 @@ static void ensure_mode(ModeSwitcher *switcher, PartialMode wanted)
     if ((mode->bits ^ wanted.bits) & wanted.mask & mode->mask) {
         if (!switcher->output.count || sets_hardware_register(VECTOR_LAST(&switcher->output)))
             add(switcher, new_instruction(switcher->mir, S_NOP, 0)); /* it may not follow a write of MODE */
-        add(switcher, switcher->setter = new_instruction(switcher->mir, S_SET_VGPR_MSB, (int32_t)mode->bits << OLD_MODE_SHIFT));
+        add(switcher,
+            switcher->setter = new_instruction(switcher->mir, S_SET_VGPR_MSB, (int32_t)mode->bits << OLD_MODE_SHIFT));
         mode->mask = 0;
     }
     mode->bits = (mode->bits & ~wanted.mask) | wanted.bits;

@@ -15,7 +15,8 @@ static RegisterBudget budget_under(const MirFunction *mir, const FunctionAttribu
     const Target *target = mir->target;
     unsigned fewest = MAXIMUM(waves_for_work_group(target, attributes->largest_work_group), attributes->fewest_waves);
     fewest = MINIMUM(MAXIMUM(fewest, 1), target->most_waves);
-    while (fewest > 1 && mir->named_agprs && vector_registers_for(mir, FEWEST_ALLOWED, mir->named_agprs) > vgprs_for_waves(target, fewest))
+    while (fewest > 1 && mir->named_agprs &&
+           vector_registers_for(mir, FEWEST_ALLOWED, mir->named_agprs) > vgprs_for_waves(target, fewest))
         fewest--;
     unsigned most = waves_for_lds(target, mir->source->expected_lds_bytes, attributes->largest_work_group);
     /* VCC counts against a wave's share, and before gfx10 so may the flat scratch base and the replay mask. */

@@ -6,7 +6,7 @@
 enum {
     DIRECT_VGPRS = 256, /* that an instruction's fields can name */
     MOST_VGPRS = REGISTER_FIRST_AGPR - REGISTER_FIRST_VGPR,
-    MOST_SPILLED = 16,  /* beyond those, rather than lose half the waves to AGPRs */
+    MOST_SPILLED = 16, /* beyond those, rather than lose half the waves to AGPRs */
 };
 
 /* Beyond these a work-group would not fit, or an attribute would be broken. */

@@ -194,7 +194,7 @@ typedef struct {
     bool may_use_high_vgprs; /* see finish/high_vgprs.c */
     uint8_t widest_vector_tuple;
     uint16_t named_agprs; /* one more than the highest that inline assembly names */
-    bool is_checked; /* -verify-machineinstrs */
+    bool is_checked;      /* -verify-machineinstrs */
     VECTOR(SymbolReference) references;
     RegisterSet reserved;      /* that allocation leaves alone, such as the stack pointer */
     RegisterSet callee_saved;  /* that allocation takes last, since the frame must save them */

@@ -143,17 +143,17 @@ typedef struct {
     uint32_t pressure;       /* the most units live at once */
     uint32_t *stamps, stamp; /* a set of units: those whose stamp is the current one */
 
-    unsigned limit, hard_limit;    /* the first keeps the occupancy; it rises to the second rather than spill */
-    unsigned capacity;             /* how many registers can be given out before something must be evicted */
-    unsigned limit_step;           /* by which the limit rises */
-    bool is_crowded;               /* the pressure is near the limit */
-    bool spills_to_memory;         /* and not to other registers, so that a reload is slow */
-    uint32_t reloaded_until;       /* the index in the block up to which reload_ahead() has looked */
-    bool has_moved;                /* some unit has left the register where it was defined */
-    unsigned used;                 /* one more than the highest register so far */
-    uint32_t *owners;    /* the map: the unit in each register, or 0 */
-    uint32_t *claims;    /* the root that has claimed each register, or 0 */
-    Position *next_uses; /* of the owners, or 0 if not worked out */
+    unsigned limit, hard_limit; /* the first keeps the occupancy; it rises to the second rather than spill */
+    unsigned capacity;          /* how many registers can be given out before something must be evicted */
+    unsigned limit_step;        /* by which the limit rises */
+    bool is_crowded;            /* the pressure is near the limit */
+    bool spills_to_memory;      /* and not to other registers, so that a reload is slow */
+    uint32_t reloaded_until;    /* the index in the block up to which reload_ahead() has looked */
+    bool has_moved;             /* some unit has left the register where it was defined */
+    unsigned used;              /* one more than the highest register so far */
+    uint32_t *owners;           /* the map: the unit in each register, or 0 */
+    uint32_t *claims;           /* the root that has claimed each register, or 0 */
+    Position *next_uses;        /* of the owners, or 0 if not worked out */
     RegisterMask occupied, reserved;
     RegisterMask usable;    /* below the limit, and not reserved */
     RegisterMask unwelcome; /* taken last: the frame would have to save them, or inline assembly overwrites them */

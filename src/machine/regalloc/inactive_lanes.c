@@ -20,21 +20,23 @@ static RegisterSet find_written(const MirFunction *mir, Instruction **start, con
             fail(mir->arena->failure, end->location, "whole-wave code needs more registers than the function may have");
         const Operand *definitions = definitions_of(*item);
         for (unsigned i = 0; i < (*item)->definition_count; i++)
-            for (unsigned j = 0; is_vector_register(definitions[i]) && !is_undefined(definitions[i]) && j < definitions[i].size; j++)
+            for (unsigned j = 0;
+                 is_vector_register(definitions[i]) && !is_undefined(definitions[i]) && j < definitions[i].size; j++)
                 bit_set(written.words, definitions[i].reg + j);
     }
     return written;
 }
 
 /* Gives the end of the slots in the frame. */
-static uint32_t transfer_all(MirFunction *mir, InstructionList *list, Opcode opcode, const RegisterSet *set, uint32_t offset)
+static uint32_t transfer_all(MirFunction *mir, InstructionList *list, Opcode opcode, const RegisterSet *set,
+                             uint32_t offset)
 {
     for (unsigned reg = REGISTER_FIRST_VGPR; reg < REGISTER_COUNT; reg++) {
         if (!bit_test(set->words, reg))
             continue;
         Operand data = physical_operand(reg, 1);
-        append_operation(mir, list, opcode, opcode == P_RELOAD ? data : (Operand){0}, &data, opcode == P_SPILL)->offset =
-            (int32_t)offset;
+        append_operation(mir, list, opcode, opcode == P_RELOAD ? data : (Operand){0}, &data, opcode == P_SPILL)
+            ->offset = (int32_t)offset;
         offset += 4;
     }
     return offset;

@@ -176,8 +176,9 @@ static void raise_to(Pressure *most, Pressure pressure)
 static bool wants_agprs(const MirFunction *mir, const RegisterBudget *budget, Pressure most)
 {
     bool is_alone = budget->most_waves == 1 || vector_registers(mir, most) > DIRECT_VGPRS + MOST_SPILLED;
-    return target_has(mir->target, FEATURE_AGPRS) && budget->vector_registers >= 2 * DIRECT_VGPRS && is_alone && !mir->source->attributes->limits_agprs &&
-           mir->source->signature->convention == CONVENTION_KERNEL && most.banks[BANK_VECTOR] > 3 * DIRECT_VGPRS / 4;
+    return target_has(mir->target, FEATURE_AGPRS) && budget->vector_registers >= 2 * DIRECT_VGPRS && is_alone &&
+           !mir->source->attributes->limits_agprs && mir->source->signature->convention == CONVENTION_KERNEL &&
+           most.banks[BANK_VECTOR] > 3 * DIRECT_VGPRS / 4;
 }
 
 static Pressure measure_again(Scheduler *scheduler)

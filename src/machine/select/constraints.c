@@ -105,7 +105,8 @@ static Operand input_operand(Selector *selector, const Constraint *constraint, V
     uint64_t bits;
     if (constraint->takes_constant && get_constant(selector->function, value, &bits))
         return immediate_operand(selector, constraint, bits, type);
-    if (!constraint->kind || (type == TYPE_I1 && constraint->kind != OPERAND_SGPR) || (constraint->sets_scc && type != TYPE_I32))
+    if (!constraint->kind || (type == TYPE_I1 && constraint->kind != OPERAND_SGPR) ||
+        (constraint->sets_scc && type != TYPE_I32))
         refuse_constraint(selector, constraint);
     Operand source = type == TYPE_I1                    ? mask_of(selector, value)
                      : constraint->kind == OPERAND_SGPR ? first_lane(selector, value)

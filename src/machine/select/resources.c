@@ -28,9 +28,8 @@ static Opcode buffer_opcode(const Selector *selector, Value call, Opcode usual)
     bool is_narrow = element_bits(type) == 16;
     for (unsigned i = 0; i < COUNT_OF(formatted_opcodes); i++)
         if (formatted_opcodes[i][0][0] == usual)
-            return lanes > 4 || (!is_narrow && element_bits(type) != 32)
-                       ? OPCODE_NONE
-                       : formatted_opcodes[i][is_narrow][lanes - 1];
+            return lanes > 4 || (!is_narrow && element_bits(type) != 32) ? OPCODE_NONE
+                                                                         : formatted_opcodes[i][is_narrow][lanes - 1];
     unsigned bytes = type_bits(type) / 8;
     if (bytes == 12 && !is_legal_access(selector->target, SPACE_GLOBAL, bytes, 4))
         return flags & STORES ? OPCODE_NONE : BUFFER_LOAD_B128;
@@ -115,7 +114,8 @@ static void ask_for_status(Selector *selector, Instruction *load, unsigned size)
 static unsigned count_unpacked(const Selector *selector, const Instruction *access, Type type)
 {
     const Description *description = describe(access->opcode);
-    const OperandDescription *data = description->flags & STORES ? &description->sources[SOURCE_DATA] : description->definitions;
+    const OperandDescription *data =
+        description->flags & STORES ? &description->sources[SOURCE_DATA] : description->definitions;
     return data->usual_size && !target_has(selector->target, FEATURE_PACKED_D16) ? vector_lanes(type) : 0;
 }
 
@@ -138,8 +138,9 @@ static void define_packed(Selector *selector, Value value, Operand result, unsig
     for (unsigned i = 0; i < result.size; i++) {
         Operand word = word_of(selector, result, i);
         if (i < halves && i % 2)
-            parts[size - 1] = integer_operation(selector, IR_OR, with_immediate(selector, IR_AND, parts[size - 1], 0xffff),
-                                                with_immediate(selector, IR_SHL, word, 16));
+            parts[size - 1] =
+                integer_operation(selector, IR_OR, with_immediate(selector, IR_AND, parts[size - 1], 0xffff),
+                                  with_immediate(selector, IR_SHL, word, 16));
         else
             parts[size++] = word;
     }

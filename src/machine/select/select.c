@@ -206,7 +206,8 @@ static bool can_reach_high_vgprs(const MirFunction *mir)
     FOR_EACH (block, &mir->blocks)
         FOR_EACH (item, &block->instructions) {
             Opcode opcode = (*item)->opcode;
-            if (opcode == P_CALL || opcode == P_INLINE_ASSEMBLY || form_of(mir->target, opcode)->properties & FORM_SCALED)
+            if (opcode == P_CALL || opcode == P_INLINE_ASSEMBLY ||
+                form_of(mir->target, opcode)->properties & FORM_SCALED)
                 return false;
         }
     return true;

@@ -170,7 +170,8 @@ static void select_named_barrier(Selector *selector, Value value, Opcode opcode)
     Operand address = first_lane(selector, input_of(selector, value, 0));
     Operand fields = extract_bits(selector, address, trailing_zeros(NAMED_BARRIER_BYTES), FIELD_BITS, false);
     if (opcode == S_BARRIER_INIT || opcode == S_BARRIER_SIGNAL) {
-        Operand count = extract_bits(selector, first_lane(selector, input_of(selector, value, 1)), 0, FIELD_BITS, false);
+        Operand count =
+            extract_bits(selector, first_lane(selector, input_of(selector, value, 1)), 0, FIELD_BITS, false);
         fields = integer_operation(selector, IR_OR, fields, with_immediate(selector, IR_SHL, count, COUNT_SHIFT));
     }
     set_m0(selector, fields);
@@ -217,8 +218,8 @@ static Operand named_register(const Selector *selector, Value call, unsigned siz
                      {"exec_hi", REGISTER_EXEC + 1, 1},
                      {"m0", REGISTER_M0, 1},
                      {"flat_scr", REGISTER_FLAT_SCRATCH, 2},
- {"ratch_lo", REGISTER_FLAT_SCRATCH, 1},
- {"ratch_hi", REGISTER_FLAT_SCRATCH + 1, 1}};
+                     {"ratch_lo", REGISTER_FLAT_SCRATCH, 1},
+                     {"ratch_hi", REGISTER_FLAT_SCRATCH + 1, 1}};
     uint64_t name = node_at(selector->function, input_of(selector, call, 0))->bits;
     for (unsigned i = 0; i < COUNT_OF(registers); i++)
         if (memcmp(registers[i].name, &name, sizeof name) == 0 && registers[i].size == size &&

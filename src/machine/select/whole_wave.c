@@ -20,7 +20,8 @@ static void begin_run(Selector *selector)
 {
     Operand exec = exec_register(selector);
     selector->active_lanes = COMPUTE(selector, exec.size == 2 ? S_MOV_B64 : S_MOV_B32, exec);
-    set_exec(selector, S_MOV_B32, S_MOV_B64, (Operand){.kind = OPERAND_CONSTANT, .value = UINT32_MAX, .size = exec.size});
+    set_exec(selector, S_MOV_B32, S_MOV_B64,
+             (Operand){.kind = OPERAND_CONSTANT, .value = UINT32_MAX, .size = exec.size});
     VECTOR_PUSH(selector->mir->arena, &selector->mir->run_edges, selector->last);
 }
 

@@ -82,7 +82,8 @@ void read_type_block(const Module *module, BitcodeIndex *index, Stream *stream)
         else if (stream->code == TYPE_CODE_FUNCTION)
             VECTOR_PUSH(stream->arena, &index->types, read_function_type(index, stream));
         else if (stream->code == TYPE_CODE_NAME)
-            names_barrier = operand_at(stream, 0) == 'a' && string_is(take_string(stream, operands_left(stream)), "amdgcn.named.barrier");
+            names_barrier = operand_at(stream, 0) == 'a' &&
+                            string_is(take_string(stream, operands_left(stream)), "amdgcn.named.barrier");
         else if (stream->code == TYPE_CODE_OF_TARGET && names_barrier)
             VECTOR_PUSH(stream->arena, &index->types, (TypeEntry){.type = TYPE_NAMED_BARRIER});
         else

@@ -102,7 +102,7 @@ static unsigned capacity_of(const Wave *wave, WaitCounter counter)
 static const char *name_of_counter(const Wave *wave, WaitCounter counter)
 {
     static const char *const names[COUNTER_COUNT][2] = {
-        {"vmcnt", "loadcnt"}, {"vscnt", "storecnt"}, {"lgkmcnt", "dscnt"},    {"lgkmcnt", "kmcnt"},
+        {"vmcnt", "loadcnt"}, {"vscnt", "storecnt"}, {"lgkmcnt", "dscnt"},     {"lgkmcnt", "kmcnt"},
         {"expcnt", "expcnt"}, {"xcnt", "xcnt"},      {"asynccnt", "asynccnt"}, {"tensorcnt", "tensorcnt"}};
     return names[counter][wave_has(wave, FEATURE_SCALAR_COUNTER)];
 }

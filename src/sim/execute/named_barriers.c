@@ -42,7 +42,8 @@ static void complete_if_full(Group *group, unsigned number)
 void start_named_barrier(Wave *wave, const Step *step)
 {
     uint32_t fields = fields_of(wave, step);
-    wave->group->named_barriers[number_of(wave, fields)] = (NamedBarrier){.members = fields >> COUNT_SHIFT & COUNT_MASK};
+    wave->group->named_barriers[number_of(wave, fields)] =
+        (NamedBarrier){.members = fields >> COUNT_SHIFT & COUNT_MASK};
 }
 
 void join_named_barrier(Wave *wave, const Step *step)

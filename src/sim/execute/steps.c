@@ -12,9 +12,9 @@ DecodedKernel *start_decoding(Machine *machine)
 
 const Meaning *meaning_of(Machine *machine, Opcode opcode)
 {
-    static Interpreter *const interpreters[] = {interpret_control, interpret_access, interpret_tensor, interpret_scalar,
-                                                interpret_vector,  interpret_lanes,  interpret_packing,
-                                                interpret_matrix};
+    static Interpreter *const interpreters[] = {interpret_control, interpret_access, interpret_tensor,
+                                                interpret_scalar,  interpret_vector, interpret_lanes,
+                                                interpret_packing, interpret_matrix};
     if (machine->code->meanings[opcode])
         return machine->code->meanings[opcode];
     Meaning *meaning = NEW_ZEROS(machine->arena, Meaning, 1);

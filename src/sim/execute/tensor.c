@@ -1,8 +1,8 @@
 /* Tensor copies, which move a tile of up to five dimensions between global memory and LDS for a whole wave.
  *
  * The descriptor is four groups of SGPRs, of which a tile of two dimensions needs only the first two. No manual is
- * public; the fields are those that Triton and MLIR write. In LDS the tile is dense, but for optional padding. What lies
- * outside the tensor reads as zeros, and is not stored. */
+ * public; the fields are those that Triton and MLIR write. In LDS the tile is dense, but for optional padding. What
+ * lies outside the tensor reads as zeros, and is not stored. */
 #include "sim/execute/memory.h"
 
 enum { DIMENSIONS = 5, DESCRIPTOR_WORDS = 20, LARGEST_TILE = 1 << 20 };
@@ -15,10 +15,8 @@ enum { PAD_INTERVAL = GROUP_1 + 22, PAD_AMOUNT = GROUP_1 + 25 };
 static const struct {
     uint16_t extent, tile, stride;
 } places[DIMENSIONS] = {
-    {GROUP_1 + 48, GROUP_1 + 112, 0},
-    {GROUP_1 + 80, GROUP_1 + 128, GROUP_1 + 160},
-    {GROUP_2, GROUP_1 + 144, GROUP_1 + 208},
-    {GROUP_2 + 32, GROUP_2 + 112, GROUP_2 + 64},
+    {GROUP_1 + 48, GROUP_1 + 112, 0},        {GROUP_1 + 80, GROUP_1 + 128, GROUP_1 + 160},
+    {GROUP_2, GROUP_1 + 144, GROUP_1 + 208}, {GROUP_2 + 32, GROUP_2 + 112, GROUP_2 + 64},
     {GROUP_3 + 48, GROUP_3 + 80, GROUP_3},
 };
 
@@ -72,7 +70,8 @@ static bool locate_element(const TensorDescriptor *descriptor, uint64_t index, u
 static uint32_t padding_before(const TensorDescriptor *descriptor, uint32_t offset)
 {
     uint32_t interval = 8u << field_of(descriptor, PAD_INTERVAL, 3);
-    return field_of(descriptor, PADS, 1) ? offset / interval * 4 * ((uint32_t)field_of(descriptor, PAD_AMOUNT, 7) + 1) : 0;
+    return field_of(descriptor, PADS, 1) ? offset / interval * 4 * ((uint32_t)field_of(descriptor, PAD_AMOUNT, 7) + 1)
+                                         : 0;
 }
 
 static void copy_element(Wave *wave, const TensorDescriptor *descriptor, uint32_t index, bool loads)
@@ -100,9 +99,10 @@ static void copy_tile(Wave *wave, const Step *step)
     bool loads = step->behaviour & DOES_FILL_LDS;
     if (!field_of(&descriptor, IS_VALID, 2))
         return;
-    if (field_of(&descriptor, GATHERS_ROWS, 1) || field_of(&descriptor, SIGNALS, 1) || field_of(&descriptor, ITERATES, 1) ||
-        (!loads && field_of(&descriptor, PADS, 1)))
-        fault(wave, NO_LANE, NULL, "the simulator has no tensor copies that gather, iterate, signal or unpad [unsupported]");
+    if (field_of(&descriptor, GATHERS_ROWS, 1) || field_of(&descriptor, SIGNALS, 1) ||
+        field_of(&descriptor, ITERATES, 1) || (!loads && field_of(&descriptor, PADS, 1)))
+        fault(wave, NO_LANE, NULL,
+              "the simulator has no tensor copies that gather, iterate, signal or unpad [unsupported]");
     uint64_t count = count_elements(wave, &descriptor);
     for (uint32_t index = 0; index < count; index++)
         copy_element(wave, &descriptor, index, loads);
