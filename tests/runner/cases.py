@@ -115,7 +115,8 @@ class Case:
 
     def borrow_launches(self, model: str, target: str) -> None:
         """Keeps only the model's flags and launches, and gives them to the target."""
-        self.directives = [replace(each, targets=[target]) for each in self.select(model, "flags", "let", "run")]
+        kept = self.select(model, "flags", "let", "run")
+        self.directives = [replace(each, targets=[target], text=each.text.replace(model, target)) for each in kept]
 
     def select(self, target: str, *kinds: str) -> list[Directive]:
         return [each for each in self.directives if each.kind in kinds and each.applies_to(target)]

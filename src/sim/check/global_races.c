@@ -286,15 +286,18 @@ void check_global_access(const Transfer *transfer, const Region *region, uint64_
 /* ---- A whole wave at once ---- */
 
 typedef uint64_t PackedUses __attribute__((may_alias));
+typedef uint64_t FourUses __attribute__((vector_size(32), aligned(8), may_alias));
 
 static inline bool have_same_uses(const WordUses *uses, size_t count)
 {
     const PackedUses *packed = (const PackedUses *)uses;
-    uint64_t differences = 0;
+    FourUses differences = {0};
 #pragma GCC unroll 4
-    for (size_t i = 1; i < count; i++)
-        differences |= packed[i] ^ packed[0];
-    return !differences;
+    for (size_t i = 0; i + 4 <= count; i += 4)
+        differences |= *(const FourUses *)(packed + i) ^ packed[0];
+    for (size_t i = count & ~3u; i < count; i++)
+        differences[0] |= packed[i] ^ packed[0];
+    return !(differences[0] | differences[1] | differences[2] | differences[3]);
 }
 
 /* Whether a run of lanes changes each of its words, or none of them. */
@@ -350,9 +353,40 @@ static void visit_lanes_of_run(GlobalVisitor *visitor, const LaneRuns *run, cons
     }
 }
 
+/* For lanes that read four words each, with gaps between them. If the 16 lanes from `first` on are in one page, and all
+ * their words have the same past, the first word stands for all. */
+static inline bool visit_spread_reads(GlobalVisitor *visitor, const uint32_t *offsets, unsigned first)
+{
+    enum { COUNT = 16, PAGE_MASK = (1 << PAGE_SHIFT) - 1 };
+    uint64_t address = visitor->region->address + offsets[first];
+    uint32_t places[COUNT], all_bits = 0, page_start = offsets[first] - (address & PAGE_MASK);
+    for (size_t i = 0; i < COUNT; i++)
+        all_bits |= places[i] = offsets[first + i] - page_start;
+    if (all_bits & ~(PAGE_MASK & -16u))
+        return false;
+    PackedUses *own = (PackedUses *)uses_of(visitor->wave->machine, address), *page = own - places[0] / 4,
+               before = *own;
+    FourUses differences = {0};
+#pragma GCC unroll 16
+    for (size_t i = 0; i < COUNT; i++)
+        differences |= *(FourUses *)(page + places[i] / 4) ^ before;
+    if (differences[0] | differences[1] | differences[2] | differences[3])
+        return false;
+    read_word(visitor, first, address, WHOLE_WORD);
+    FourUses after = (FourUses){0} + *own;
+    for (size_t i = *own == before ? COUNT : 0; i < COUNT; i++)
+        *(FourUses *)(page + places[i] / 4) = after;
+    return true;
+}
+
 WIDE_VECTORS static void visit_runs(GlobalVisitor visitor, const uint32_t *offsets, uint64_t lanes, unsigned size,
                                     Row *stored)
 {
+    for (unsigned first = 0; !stored && size == 16 && first < visitor.wave->lanes; first += 16)
+        if ((uint16_t)(lanes >> first) == UINT16_MAX && visit_spread_reads(&visitor, offsets, first))
+            lanes &= ~((uint64_t)UINT16_MAX << first);
+    if (!lanes)
+        return;
     LaneRuns previous = {0};
     for (LaneRuns run = runs_of_lanes(offsets, lanes, size, visitor.wave->lanes); next_run(&run); previous = run) {
         bool repeats = !stored && run.count == previous.count && offsets[run.first] == offsets[previous.first];

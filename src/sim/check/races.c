@@ -303,26 +303,46 @@ static inline uint64_t parts_of_lanes(const struct Races *races, const uint32_t 
     return parts_between(races, lowest, highest + size - 1);
 }
 
-/* Marks the words as this wave's. False if another wave has written one of them in this period. */
-static inline bool claim_words(uint32_t *keys, uint32_t key, uint32_t address, unsigned size)
+typedef uint32_t FourKeys __attribute__((vector_size(16), aligned(4), may_alias));
+
+/* Marks four words as this wave's. Gives all ones for each that another wave has written in this period. */
+static inline FourKeys claim_four_words(uint32_t *keys, uint32_t key)
 {
-    bool is_contested = false;
-    for (uint32_t word = address / 4; word <= (address + size - 1) / 4; word++) {
-        bool is_shared = (keys[word] ^ key) - 1 < SEVERAL;
-        keys[word] = is_shared ? key | SEVERAL : key;
-        is_contested |= is_shared;
-    }
-    return !is_contested;
+    FourKeys is_shared = (FourKeys)((*(FourKeys *)keys ^ key) - 1 < SEVERAL);
+    *(FourKeys *)keys = key | (is_shared & SEVERAL);
+    return is_shared;
 }
 
+/* Likewise for the words that some bytes touch. */
+static inline FourKeys claim_words(uint32_t *keys, uint32_t key, uint32_t address, unsigned size)
+{
+    FourKeys contested = {0};
+    uint32_t word = address / 4, end = (address + size + 3) / 4;
+    for (; word + 4 <= end; word += 4)
+        contested |= claim_four_words(keys + word, key);
+    for (; word < end; word++) {
+        bool is_shared = (keys[word] ^ key) - 1 < SEVERAL;
+        keys[word] = is_shared ? key | SEVERAL : key;
+        contested |= (uint32_t)is_shared;
+    }
+    return contested;
+}
+
+/* False if another wave has written one of the words in this period. */
 static inline bool claim_lanes(const Wave *wave, const uint32_t *addresses, uint64_t lanes, unsigned size)
 {
     const struct Races *races = wave->group->races;
-    uint32_t *keys = races->write_keys, key = races->period << 8 | (wave->index + 1);
-    bool is_alone = true;
-    for (LaneRuns runs = runs_of_lanes(addresses, lanes, size, wave->lanes); next_run(&runs);)
-        is_alone &= claim_words(keys, key, addresses[runs.first], runs.count * size);
-    return is_alone;
+    uint32_t *keys = races->write_keys, key = races->period << 8 | (wave->index + 1), all_bits = 0;
+    FourKeys contested = {0};
+    FOR_EACH_LANE (lane, size == 16 ? wave->lanes : 0)
+        all_bits |= addresses[lane];
+    if (size == 16 && all_bits % 4 == 0)
+        FOR_EACH_BIT (lane, lanes)
+            contested |= claim_four_words(keys + addresses[lane] / 4, key);
+    else
+        for (LaneRuns runs = runs_of_lanes(addresses, lanes, size, wave->lanes); next_run(&runs);)
+            contested |= claim_words(keys, key, addresses[runs.first], runs.count * size);
+    return !(contested[0] | contested[1] | contested[2] | contested[3]);
 }
 
 /* Notes the parts that an access touches, and tells whether they rule a race out. */

@@ -222,6 +222,9 @@ WIDE_VECTORS static void store_rows(uint8_t *memory, const Window *window, unsig
         scatter_rows(memory, window, 2, lanes, rows);
     else if (size == 8 && window->word_stride == 4)
         scatter_rows(memory, window, 8, lanes, rows);
+    else if (size == 16 && window->word_stride == 4 && window->lanes == low_mask(lanes))
+        for (size_t first = 0; first < lanes; first += 8)
+            scatter_quads(memory, window->offsets, rows, first);
     else if (size == 16 && window->word_stride == 4)
         scatter_rows(memory, window, 16, lanes, rows);
     else

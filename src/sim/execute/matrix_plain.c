@@ -54,19 +54,34 @@ static inline void decode_strip(const Dealing *dealing, Encoded encoded, const u
     }
 }
 
-/* Gives the factor as [k][row or column]. `encoded` and `width` should be constants. */
+/* Gives the factor as [k][row or column]. `encoded`, `width` and `groups` should be constants. */
+static inline void unpack_groups(const Dealing *dealing, Encoded encoded, size_t width, size_t groups, Row *rows,
+                                 float *matrix)
+{
+    unsigned bits = encoded <= FROM_BRAIN_FLOAT ? 16 : dealing->type.bits,
+             in_word = encoded <= FROM_BRAIN_FLOAT ? 2 : 1;
+    size_t run_size = dealing->run * width;
+    for (unsigned item = 0; item < dealing->items; item += in_word) {
+        float *values = matrix + position_of_item(dealing, item) * width;
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < groups * width; lane += STRIP)
+#pragma GCC unroll 2
+            for (unsigned i = 0; i < in_word; i++)
+                decode_strip(dealing, encoded, rows[item * bits / 32] + lane,
+                             32 - bits - (in_word == 2 ? 16 * i : item * bits % 32),
+                             values + lane / width * run_size + i * width + lane % width);
+    }
+}
+
 static inline void unpack_strips(const Dealing *dealing, Encoded encoded, size_t width, Row *rows, float *matrix)
 {
-    unsigned bits = dealing->type.bits, groups = dealing->groups;
-    size_t run_size = dealing->run * width;
-    for (unsigned item = 0, first_bit = 0; item < dealing->items; item++, first_bit += bits) {
-        const uint32_t *words = rows[first_bit / 32];
-        float *values = matrix + position_of_item(dealing, item) * width;
-        for (unsigned group = 0; group < groups; group++, words += width, values += run_size)
-#pragma GCC unroll 4
-            for (size_t first = 0; first < width; first += STRIP)
-                decode_strip(dealing, encoded, words + first, 32 - bits - first_bit % 32, values + first);
-    }
+    if (encoded == FROM_TABLE || dealing->groups > 2)
+        unpack_groups(dealing, encoded, width, encoded == FROM_TABLE ? dealing->groups : MOST_LANES / width, rows,
+                      matrix);
+    else if (dealing->groups == 2)
+        unpack_groups(dealing, encoded, width, 2, rows, matrix);
+    else
+        unpack_groups(dealing, encoded, width, 1, rows, matrix);
 }
 
 static inline void unpack_singles(const Wave *wave, const Step *step, unsigned source, size_t width, float *matrix)
@@ -99,6 +114,7 @@ static inline void multiply_block(const float *a, const float *b, size_t width, 
 #pragma GCC unroll 8
     for (size_t i = 0; i < COUNT_OF(sums); i++)
         sums[i] = a[i / 2] * ((const Singles *)b)[i % 2];
+#pragma GCC unroll 3
     for (size_t k = 1; k < depth; k++) {
 #pragma GCC unroll 8
         for (size_t i = 0; i < COUNT_OF(sums); i++)

@@ -154,19 +154,86 @@ static inline bool next_run(LaneRuns *runs)
 
 typedef uint32_t UnalignedWord __attribute__((aligned(1), may_alias));
 
-/* Each lane's `words` words, from its offset in memory to the rows. The count should be a constant. */
+#ifdef __clang__
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (Piece){__VA_ARGS__})
+#endif
+
+typedef uint64_t WordPairs __attribute__((vector_size(32)));
+typedef uint64_t UnalignedPair __attribute__((aligned(1), may_alias));
+typedef uint64_t UnalignedQuad __attribute__((vector_size(16), aligned(1), may_alias));
+
+/* Each half of the four pieces is a square of 4 by 4 words. */
+static inline void transpose_squares(Piece *pieces)
+{
+    Piece first = SHUFFLE(pieces[0], pieces[1], 0, 8, 1, 9, 4, 12, 5, 13),
+          second = SHUFFLE(pieces[0], pieces[1], 2, 10, 3, 11, 6, 14, 7, 15),
+          third = SHUFFLE(pieces[2], pieces[3], 0, 8, 1, 9, 4, 12, 5, 13),
+          fourth = SHUFFLE(pieces[2], pieces[3], 2, 10, 3, 11, 6, 14, 7, 15);
+    pieces[0] = SHUFFLE(first, third, 0, 1, 8, 9, 4, 5, 12, 13);
+    pieces[1] = SHUFFLE(first, third, 2, 3, 10, 11, 6, 7, 14, 15);
+    pieces[2] = SHUFFLE(second, fourth, 0, 1, 8, 9, 4, 5, 12, 13);
+    pieces[3] = SHUFFLE(second, fourth, 2, 3, 10, 11, 6, 7, 14, 15);
+}
+
+/* These take the eight lanes from `first` on. */
+static inline void gather_quads(Row *restrict rows, const uint8_t *memory, const uint32_t *offsets, size_t first)
+{
+    Piece pieces[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+        UnalignedQuad low = *(const UnalignedQuad *)(memory + offsets[first + i]),
+                      high = *(const UnalignedQuad *)(memory + offsets[first + i + 4]);
+        pieces[i] = (Piece)(WordPairs){low[0], low[1], high[0], high[1]};
+    }
+    transpose_squares(pieces);
+#pragma GCC unroll 4
+    for (size_t word = 0; word < 4; word++)
+        *(Piece *)(rows[word] + first) = pieces[word];
+}
+
+static inline void gather_pairs(Row *restrict rows, const uint8_t *memory, const uint32_t *offsets, size_t first)
+{
+    uint64_t pairs[8];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; i++)
+        pairs[i] = *(const UnalignedPair *)(memory + offsets[first + i]);
+    Piece low = (Piece)(WordPairs){pairs[0], pairs[1], pairs[4], pairs[5]},
+          high = (Piece)(WordPairs){pairs[2], pairs[3], pairs[6], pairs[7]};
+    *(Piece *)(rows[0] + first) = SHUFFLE(low, high, 0, 2, 8, 10, 4, 6, 12, 14);
+    *(Piece *)(rows[1] + first) = SHUFFLE(low, high, 1, 3, 9, 11, 5, 7, 13, 15);
+}
+
+static inline void scatter_quads(uint8_t *memory, const uint32_t *offsets, Row *restrict rows, size_t first)
+{
+    Piece pieces[4];
+#pragma GCC unroll 4
+    for (size_t word = 0; word < 4; word++)
+        pieces[word] = *(const Piece *)(rows[word] + first);
+    transpose_squares(pieces);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; i++) {
+        WordPairs both = (WordPairs)pieces[i % 4];
+        *(UnalignedQuad *)(memory + offsets[first + i]) = (UnalignedQuad){both[i / 4 * 2], both[i / 4 * 2 + 1]};
+    }
+}
+
+/* Each lane's 1, 2 or 4 words, from its offset in memory to the rows. The count should be a constant. */
 static inline void gather_rows(Row *restrict rows, const uint8_t *memory, const uint32_t *offsets, size_t words,
                                unsigned lanes)
 {
-    uint32_t gathered[4 * MOST_LANES], *restrict to = words == 1 ? rows[0] : gathered;
-    bool is_dense = is_one_run(offsets, 4 * (unsigned)words, lanes);
-    const UnalignedWord *packed = is_dense ? (const UnalignedWord *)(memory + offsets[0]) : gathered;
-    for (size_t first = 0; first < lanes && !is_dense; first += 32)
+    if (words > 1) {
+#pragma GCC unroll 2
+        for (size_t first = 0; first < lanes; first += 8)
+            (words == 2 ? gather_pairs : gather_quads)(rows, memory, offsets, first);
+    } else if (is_one_run(offsets, 4, lanes)) {
+        FOR_EACH_LANE (lane, lanes)
+            rows[0][lane] = ((const UnalignedWord *)(memory + offsets[0]))[lane];
+    } else {
+        for (size_t first = 0; first < lanes; first += 32)
 #pragma GCC unroll 32
-        for (size_t lane = first; lane != first + 32; lane++)
-            memcpy(to + lane * words, memory + offsets[lane], 4 * words);
-    FOR_EACH_LANE (lane, words == 1 && !is_dense ? 0 : lanes)
-#pragma GCC unroll 4
-        for (size_t word = 0; word < words; word++)
-            rows[word][lane] = packed[lane * words + word];
+            for (size_t lane = first; lane != first + 32; lane++)
+                rows[0][lane] = *(const UnalignedWord *)(memory + offsets[lane]);
+    }
 }
