@@ -314,7 +314,7 @@ static FloatMode find_float_mode(const Module *module, const Symbol *symbol, con
     FloatMode mode = set->given.float_mode;
     String denormals = first_given(set->denormals, options->denormals);
     String f32_denormals = first_given(first_given(set->f32_denormals, options->f32_denormals), denormals);
-    if (!set->has_denormal_modes) {
+    if (!set->has_denormal_modes && f32_denormals.length) {
         read_denormal_modes(denormals, &mode.other_output, &mode.other_input, module->arena->failure, symbol->location);
         read_denormal_modes(f32_denormals, &mode.f32_output, &mode.f32_input, module->arena->failure, symbol->location);
     }

@@ -373,6 +373,19 @@ static void read_bundles(BodyReader *reader)
     }
 }
 
+/* A library declares hundreds of intrinsics that are never reached, so each is looked up at its first call. Threads
+ * that do so at once store the same number. */
+static const Constant *look_up_intrinsic(const BitcodeIndex *index, uint64_t number, Constant *callee)
+{
+    *callee = index->constants.constants.items[number];
+    callee->head.immediate = atomic_load_explicit(&index->intrinsics[number], memory_order_relaxed);
+    if (!callee->head.immediate) {
+        callee->head.immediate = find_intrinsic((String){callee->bytes, callee->count});
+        atomic_store_explicit(&index->intrinsics[number], callee->head.immediate, memory_order_relaxed);
+    }
+    return callee;
+}
+
 static Value read_call(BodyReader *reader)
 {
     enum { TAIL = 1, CONVENTION_BITS = 0x3ff, MUST_BE_TAIL = 1 << 14, HAS_FLAGS = 1 << 17 };
@@ -383,7 +396,10 @@ static Value read_call(BodyReader *reader)
     const TypeEntry *type = take_type_entry(reader->index, stream);
     Reference callee = take_reference(reader);
     const Constant *known = find_constant(&reader->constants, callee.number);
-    if (known && (known->head.operation == CONSTANT_INTRINSIC || known->head.operation == CONSTANT_ASSEMBLY))
+    Constant intrinsic;
+    if (known && known->head.operation == CONSTANT_INTRINSIC)
+        call.callee = look_up_intrinsic(reader->index, callee.number, &intrinsic);
+    else if (known && known->head.operation == CONSTANT_ASSEMBLY)
         call.callee = known;
     reader->operands.count = reader->parameters.count = 0;
     VECTOR_PUSH(stream->arena, &reader->operands, call.callee ? 0 : value_of(reader, callee));

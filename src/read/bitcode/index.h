@@ -5,6 +5,7 @@
 #include "read/bitcode/stream.h"
 #include "read/constant.h"
 #include "read/metadata.h"
+#include <stdatomic.h>
 
 enum {
     BLOCK_INFORMATION = 0,
@@ -61,12 +62,13 @@ typedef struct MetadataTable {
     VECTOR(MetadataEntry) entries;
 } MetadataTable;
 
-/* It does not change once the module has been read. */
+/* Only `intrinsics` changes once the module has been read. */
 typedef struct BitcodeIndex {
     Bitstream file;
     VECTOR(TypeEntry) types;
     VECTOR(AttributeList) attribute_lists;
     ConstantTable constants;
+    atomic_uint *intrinsics; /* by constant: what find_intrinsic() gives, or 0 until its first call is read */
     MetadataTable metadata;
     IntegerMap attachments; /* by the number of their kind */
     VECTOR(String) scope_names;

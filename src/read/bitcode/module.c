@@ -142,11 +142,8 @@ static Constant read_function(ModuleReader *reader, Stream *stream, String name)
     const TypeEntry *type = take_type_entry(reader->index, stream);
     uint64_t convention = take(stream);
     bool is_defined = !take(stream);
-    if (!is_defined && string_starts_with(name, STRING("llvm."))) {
-        Constant intrinsic = named_constant(CONSTANT_INTRINSIC, pointer_type(SPACE_FLAT), name);
-        intrinsic.head.immediate = find_intrinsic(name);
-        return intrinsic;
-    }
+    if (!is_defined && string_starts_with(name, STRING("llvm.")))
+        return named_constant(CONSTANT_INTRINSIC, pointer_type(SPACE_FLAT), name);
     if (operand_at(stream, PROLOGUE_FIELD) || operand_at(stream, PREFIX_FIELD) || operand_at(stream, SPACE_FIELD))
         fail(stream->arena->failure, 0, "@%.*s has a prefix, a prologue or an address space, which is not supported",
              STRING_ARGUMENT(name));
@@ -360,6 +357,7 @@ void read_bitcode_module(Module *module)
         else
             read_inner_block(&reader, &stream);
     }
+    index->intrinsics = NEW_ZEROS(module->arena, atomic_uint, index->constants.constants.count);
     finish_symbols(&reader, &stream);
     read_named_metadata(&reader);
 }
