@@ -152,13 +152,18 @@ static void take_call(Inliner *inliner, PendingCall pending, PendingCalls *stack
 {
     Function *caller = inliner->caller;
     SymbolId callee = callee_of(caller, pending.call);
+    const KeptCallee *kept = &plan_of(caller->module, callee)->kept;
     const char *obstacle = find_obstacle(inliner, pending.call, callee);
+    if (obstacle && kept->only_gives_result && !node_at(caller, pending.call)->uses) {
+        remove_value(caller, pending.call);
+        caller->is_tidy = false;
+        return;
+    }
     if (obstacle) {
         if (caller->explanation && caller->module->is_optimising)
             explain_call(caller, pending.call, callee, obstacle);
         return;
     }
-    const KeptCallee *kept = &plan_of(caller->module, callee)->kept;
     CallSite *site = site_of(caller, pending.call);
     if (!pending.is_copy || site->inlining != INLINE_ALWAYS || site->was_indirect)
         count_nodes(inliner, kept);
@@ -207,6 +212,7 @@ static void measure_node(const Function *function, Value value, KeptCallee *kept
     kept->cost += estimate_cost(function, value);
     kept->uses_float_mode |= is_float_arithmetic(function, head_of(node), operand_slots(node), node->operand_count);
     kept->has_dynamic_alloca |= node->operation == IR_ALLOCA && !is_static_alloca(function, value);
+    kept->only_gives_result &= !has_effects(node) || properties_of(node) & TERMINATES;
     if (node->operation != IR_CALL || site_of(function, value)->inlining != INLINE_ALWAYS)
         return;
     const KeptCallee *put_off = &plan_of(function->module, callee_of(function, value))->kept;
@@ -220,6 +226,7 @@ void keep_callee(Function *function, Arena *arena)
 {
     Symbol *symbol = symbol_at(function->module, function->symbol);
     KeptCallee kept = {.body = keep_body(function, arena)};
+    kept.only_gives_result = function->module->is_optimising && !symbol->is_replaceable && !has_loops(kept.body);
     FOR_EACH_BLOCK (block, function)
         FOR_EACH_VALUE (value, function, block)
             measure_node(function, value, &kept);

@@ -8,6 +8,7 @@ typedef struct {
     const Function *body;
     uint32_t cost, node_count;
     bool uses_float_mode, has_dynamic_alloca;
+    bool only_gives_result; /* it writes nothing, and is sure to return */
 } KeptCallee;
 
 typedef struct SymbolPlan {

@@ -206,3 +206,17 @@ exit:
   store i32 %more, ptr addrspace(1) %out
   ret void
 }
+
+define internal i32 @counts(ptr addrspace(1) %counter) noinline {
+  %old = atomicrmw add ptr addrspace(1) %counter, i32 1 monotonic
+  ret i32 %old
+}
+
+; Neither result is used, but the second callee has an effect.
+; count: 1 s_swappc
+; run: inout(i32, [4], [5]), i32(4)
+define amdgpu_kernel void @unused_results(ptr addrspace(1) %counter, i32 %n) {
+  %a = call i32 @slow(i32 %n)
+  %b = call i32 @counts(ptr addrspace(1) %counter)
+  ret void
+}
