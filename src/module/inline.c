@@ -20,6 +20,7 @@
 enum {
     PLAIN_COST = 1000,         /* the most that a callee with several callers may cost */
     COST_WITH_ALLOCA = 4000,   /* likewise, if that may free an alloca */
+    DEAD_END_COST = 10,        /* likewise, for a call that does not return, and so runs at most once */
     MOST_COPIED_EARLY = 150,   /* nodes */
     MOST_INDIRECT_CALLS = 256, /* that turn out to be direct: they might lead to one another without end */
     MOST_NODES = 1 << 23,
@@ -93,7 +94,11 @@ static const char *weigh_call(const Function *caller, Value call, const Symbol *
         return "its floating-point mode differs";
     if (plan->kept.has_dynamic_alloca)
         return "it takes stack space at run time";
-    if (plan->is_called_once || plan->kept.cost <= (passes_alloca(caller, call) ? COST_WITH_ALLOCA : PLAIN_COST))
+    if (plan->is_called_once)
+        return NULL;
+    if (operation_of(caller, node_at(caller, call)->next) == IR_UNREACHABLE && plan->kept.cost > DEAD_END_COST)
+        return "it does not return, and has several callers";
+    if (plan->kept.cost <= (passes_alloca(caller, call) ? COST_WITH_ALLOCA : PLAIN_COST))
         return NULL;
     return "it is large and has several callers";
 }

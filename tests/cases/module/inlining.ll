@@ -220,3 +220,24 @@ define amdgpu_kernel void @unused_results(ptr addrspace(1) %counter, i32 %n) {
   %b = call i32 @counts(ptr addrspace(1) %counter)
   ret void
 }
+
+define internal void @give_up(ptr addrspace(1) %out, i32 %n) {
+  %quotient = udiv i32 1000, %n
+  store i32 %quotient, ptr addrspace(1) %out
+  call void @llvm.amdgcn.endpgm()
+  unreachable
+}
+
+; count: 2 s_swappc
+; explains: inlining give_up: it does not return, and has several callers
+; run: out(i32, [125]), i32(8)
+define amdgpu_kernel void @dead_ends(ptr addrspace(1) %out, i32 %n) {
+  %is_small = icmp ult i32 %n, 4
+  br i1 %is_small, label %small, label %large
+small:
+  call void @give_up(ptr addrspace(1) %out, i32 1)
+  unreachable
+large:
+  call void @give_up(ptr addrspace(1) %out, i32 %n)
+  unreachable
+}
