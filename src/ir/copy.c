@@ -2,10 +2,6 @@
 #include "ir/alias_classes.h"
 #include "ir/build.h"
 
-#define COPY_ITEMS(arena, vector)                                                                     \
-    ((vector)->items = arena_copy(arena, (vector)->items, (vector)->count * sizeof *(vector)->items), \
-     (vector)->capacity = (vector)->count)
-
 Value copy_floating_value(Function *function, const Node *node)
 {
     return node->operation == IR_CONSTANT ? constant(function, node->type, node->bits)
@@ -69,16 +65,16 @@ static Function *copy_shell(const Function *function, Arena *arena, Arena *scrat
     copy->floating = (HashIndex){0};
     copy->symbolic = (IndexVector){0};
     memset(copy->operations_seen, 0, sizeof copy->operations_seen);
-    COPY_ITEMS(arena, &copy->source_lines);
-    COPY_ITEMS(arena, &copy->alias_classes);
-    COPY_ITEMS(arena, &copy->domain_runs_again);
+    VECTOR_MOVE(arena, &copy->source_lines);
+    VECTOR_MOVE(arena, &copy->alias_classes);
+    VECTOR_MOVE(arena, &copy->domain_runs_again);
     HashIndex *index = &copy->alias_class_index;
     index->slots = arena_copy(arena, index->slots, index->capacity * sizeof *index->slots);
-    COPY_ITEMS(arena, &copy->blocks);
+    VECTOR_MOVE(arena, &copy->blocks);
     FOR_EACH (block, &copy->blocks) {
         block->first = block->last = 0;
-        COPY_ITEMS(arena, &block->predecessors);
-        COPY_ITEMS(arena, &block->successors);
+        VECTOR_MOVE(arena, &block->predecessors);
+        VECTOR_MOVE(arena, &block->successors);
     }
     return copy;
 }

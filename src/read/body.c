@@ -4,11 +4,20 @@
 #include "ir/graph.h"
 #include "ir/print.h"
 
+enum { LARGE_INPUT = 256 << 10 };
+
+/* A body in the module's arena waits there among all the others. In a large module their spare room would be half of
+ * all memory, so such a body is built in scratch memory and then moved. */
+static bool is_to_be_moved(const Module *module, const Function *function)
+{
+    return function->arena == function->module->arena && module->source->input.length > LARGE_INPUT;
+}
+
 void start_body(Body *body, const Module *module, SymbolId id, const Target *target, Arena *arena, Arena *scratch)
 {
     uint32_t size = symbol_at(module, id)->function.body_size;
-    Function *function = function_create(module->source->whole, number_in_whole(module, id), target, arena, scratch,
-                                         size + size / 2 + 16);
+    Function *function = function_create(module->source->whole, number_in_whole(module, id), target, arena, scratch, 0);
+    VECTOR_RESERVE(is_to_be_moved(module, function) ? scratch : arena, &function->nodes, size + size / 2 + 17);
     *body = (Body){.builder = {.function = function},
                    .function = function,
                    .module = module,
@@ -289,5 +298,7 @@ Function *finish_body(Body *body)
         narrow_result(function, *narrowing);
     if (body->token_uses.count)
         check_token_uses(body, numbers);
+    if (is_to_be_moved(body->module, function))
+        VECTOR_MOVE(function->arena, &function->nodes);
     return function;
 }

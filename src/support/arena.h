@@ -76,6 +76,11 @@ void *vector_grow(Arena *arena, void *items, uint32_t *capacity, size_t wanted, 
                       vector_grow(arena, (vector)->items, &(vector)->capacity, wanted, sizeof *(vector)->items)) \
          : (void)0)
 
+/* Gives the vector a copy of its items, with no room to spare. */
+#define VECTOR_MOVE(arena, vector)                                                                    \
+    ((vector)->items = arena_copy(arena, (vector)->items, (vector)->count * sizeof *(vector)->items), \
+     (vector)->capacity = (vector)->count)
+
 /* Adds an uninitialised item and gives its address. */
 #define VECTOR_ADD(arena, vector) \
     (VECTOR_RESERVE(arena, vector, (size_t)(vector)->count + 1), &(vector)->items[(vector)->count++])
