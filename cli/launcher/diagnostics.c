@@ -41,9 +41,10 @@ static bool is_silenced(Job job, const char *warning)
 
 static const char *name_place(Job job, gcnc_place place)
 {
-    return !place.line    ? job[count_words(job) - 1]
-           : place.column ? format_text("%s:%u:%u", place.file, place.line, place.column)
-                          : format_text("%s:%u", place.file, place.line);
+    if (!place.line)
+        return is_gpu_link(job) ? "gcnc-clang" : job[count_words(job) - 1];
+    return place.column ? format_text("%s:%u:%u", place.file, place.line, place.column)
+                        : format_text("%s:%u", place.file, place.line);
 }
 
 /* Gives whether it is an error. */

@@ -121,8 +121,10 @@ static const char *link_bitcode(Job job, LinkInputs *inputs)
     const char *obstacle = result->error ? format_text("%s", result->error->message)
                            : undefined   ? format_text("undefined symbol %s", undefined)
                                          : NULL;
-    if (!obstacle)
+    if (!obstacle) {
+        fputs(judge_result(job, result).text, stderr);
         write_output(value_of(job, "-o"), result->code, result->code_size);
+    }
     gcnc_release(result);
     return obstacle;
 }

@@ -110,6 +110,10 @@ static Element update(const Frame *frame, AtomicOperation variant, Type type, El
         [ATOMIC_FMIN] = IR_MINNUM,      [ATOMIC_SUB_SATURATE] = IR_USUB_SAT,
         [ATOMIC_FMAXIMUM] = IR_MAXIMUM, [ATOMIC_FMINIMUM] = IR_MINIMUM,
     };
+    /* Where a denormal in memory counts as zero, a minimum or maximum may leave it there. */
+    if ((variant == ATOMIC_FMIN || variant == ATOMIC_FMAX) &&
+        evaluate_step(frame, (NodeHead){IR_CANONICALIZE, 0, type, {0}}, type, &old, 1).knowledge == UNKNOWN)
+        return (Element){0, UNKNOWN};
     if (operations[variant])
         return evaluate_step(frame, (NodeHead){operations[variant], 0, type, {0}}, type, (Element[]){old, given}, 2);
     if (variant == ATOMIC_EXCHANGE)

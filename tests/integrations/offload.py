@@ -144,6 +144,12 @@ def test_attributes_that_ask_for_diagnostics(work):
     )
 
 
+def test_warnings_at_link_time(work):
+    command = [LAUNCHER, *CLANG_22, *HIP, "-w", "-DGUARD=0", "-fgpu-rdc", "-fPIC", "-shared", "-o", work / "code"]
+    result = attempt(*command, "-no-hip-rt", source(work, "a", GUARDS))
+    assert result.returncode == 0 and "gcnc-clang: warning: call to 'slow(float*)' declared with" in result.stderr
+
+
 OPENMP = """
 #pragma omp declare target
 int triple(int x) { return 3 * x; }

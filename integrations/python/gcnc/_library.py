@@ -70,6 +70,9 @@ class Result(Structure):
         ("functions", POINTER(Function)),
         ("function_count", c_size_t),
         *fields(c_char_p, "report explanation"),
+        ("function_places", c_void_p),
+        ("warnings", POINTER(POINTER(Diagnostic))),
+        ("warning_count", c_size_t),
     )
 
 

@@ -57,6 +57,7 @@ class Code(NamedTuple):
     functions: dict[str, Function]
     report: str | None
     explanation: str | None
+    warnings: list[str]
 
     @property
     def kernels(self) -> list[str]:
@@ -83,6 +84,7 @@ def copy_result(result: _library.Result) -> Code:
         {function.name: function for function in functions},
         to_python(result.report),
         to_python(result.explanation),
+        [to_python(result.warnings[i].contents.message) for i in range(result.warning_count)],
     )
 
 

@@ -84,6 +84,12 @@ class Memory(unittest.TestCase):
 
 
 class Package(unittest.TestCase):
+    def test_warnings(self):
+        ir = 'declare void @f() "dontcall-warn"="slow"\ndefine void @g() {\n  call void @f()\n  ret void\n}\n'
+        self.assertEqual(
+            gcnc.compile(ir, "gfx942", format="obj").warnings, ["call to 'f' declared with 'warning' attribute: slow"]
+        )
+
     def launch(self, out):
         return gcnc.launch(gcnc.compile(STORE, "gfx1100"), "store", out, np.int64(2**40), -5, gcnc.Local(8), None)
 
