@@ -302,14 +302,26 @@ void expand_atomic(Function *function, Value atomic)
     replace_value(function, atomic, old);
 }
 
+/* Floats are added in another order than any that the lanes could take, so only if nobody sees the partial sums. */
+static bool is_silent_float_sum(const Function *function, const Node *node)
+{
+    return node->access.variant == ATOMIC_FADD && (node->type == TYPE_F32 || node->type == TYPE_F64) && !node->uses &&
+           !function->attributes->float_mode.is_strict;
+}
+
+static bool is_associative(const Function *function, const Node *node)
+{
+    unsigned variant = node->access.variant;
+    return (node->type == TYPE_I32 || node->type == TYPE_I64) && variant <= ATOMIC_UMIN && simple_operations[variant] &&
+           is_legal_operation(function->target, simple_operations[variant], node->type);
+}
+
 bool may_be_combined(const Function *function, Value atomic)
 {
     const Node *node = node_at(function, atomic);
     MemoryAccess access = node->access;
     return node->operation == IR_ATOMIC && (access.space == SPACE_GLOBAL || access.space == SPACE_LDS) &&
-           !access.is_volatile && (node->type == TYPE_I32 || node->type == TYPE_I64) && access.variant <= ATOMIC_UMIN &&
-           simple_operations[access.variant] &&
-           is_legal_operation(function->target, simple_operations[access.variant], node->type);
+           !access.is_volatile && (is_associative(function, node) || is_silent_float_sum(function, node));
 }
 
 /* OpenCL code reads a word atomically by or-ing it with 0. Without a release, nobody can tell that from a load. */
@@ -341,8 +353,7 @@ void expand_atomics(Function *function)
             continue;
         prefer_addition(function, value);
         /* Lanes that contend for one word would take turns in the loop, so that waits until they may be combined. */
-        bool waits = may_be_combined(function, value) && !node_at(function, operand(function, value, 0))->is_divergent;
-        if (needs_expansion(function, value) && !waits)
+        if (needs_expansion(function, value) && !may_be_combined(function, value))
             expand_atomic(function, value);
     }
 }

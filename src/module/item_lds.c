@@ -4,15 +4,17 @@
 
 #include "ir/build.h"
 
-enum { PACKET_GROUP_SIZES = 4, HIDDEN_GROUP_SIZES = 12, WIDEST_ACCESS = 16 };
+enum { PACKET_GROUP_SIZES = 4, HIDDEN_GROUP_SIZES = 12, WIDEST_ACCESS = 16, USUAL_GROUP = 256 };
 
+/* The pieces are reserved for the largest work-group, but a launch may well use smaller ones, and so more of them. */
 static bool has_room(const Function *function, uint64_t old_bytes, uint64_t new_bytes)
 {
     const Target *target = function->target;
-    unsigned items = function->attributes->largest_work_group;
+    const FunctionAttributes *attributes = function->attributes;
+    unsigned items = MAXIMUM(attributes->smallest_work_group, MINIMUM(attributes->largest_work_group, USUAL_GROUP));
     if (new_bytes > target->lds_bytes)
         return false;
-    unsigned wanted = MAXIMUM(target->most_waves / 2u, function->attributes->fewest_waves);
+    unsigned wanted = MAXIMUM(target->most_waves / 2u, attributes->fewest_waves);
     return waves_for_lds(target, new_bytes, items) >= MINIMUM(wanted, waves_for_lds(target, old_bytes, items));
 }
 
@@ -53,7 +55,7 @@ static bool knows_group_size(const Function *function)
     return function->attributes->required_work_group[0] || function->target->system == SYSTEM_HSA;
 }
 
-Value reserve_item_lds(Function *function, uint32_t size, uint32_t alignment)
+Value reserve_item_lds(Function *function, uint32_t size, uint32_t alignment, bool needs_spread)
 {
     if (!is_kernel(function) || !knows_group_size(function) || target_has(function->target, FEATURE_SPLIT_GROUPS))
         return 0;
@@ -61,7 +63,7 @@ Value reserve_item_lds(Function *function, uint32_t size, uint32_t alignment)
     uint64_t start = round_up(function->lds_bytes, WIDEST_ACCESS);
     /* An odd distance spreads the lanes over the banks. */
     uint32_t stride = (size / alignment | 1) * alignment;
-    if (!has_room(function, own, own + start + stride * items))
+    if (!has_room(function, own, own + start + stride * items) && !needs_spread)
         stride = size;
     if (!has_room(function, own, own + start + stride * items))
         return 0;

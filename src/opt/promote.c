@@ -223,7 +223,8 @@ static bool choose_candidates(Promotion *promotion)
         if (!candidate->obstacle &&
             (!fits || candidate->select_count > LDS_SETUP_COST + LDS_ACCESS_COST * candidate->access_count)) {
             uint32_t alignment = lds_alignment_of(promotion, candidate);
-            candidate->lds = reserve_item_lds(promotion->function, round_up(candidate->size, alignment), alignment);
+            candidate->lds =
+                reserve_item_lds(promotion->function, round_up(candidate->size, alignment), alignment, fits);
         }
         has_any |= candidate->lds != 0;
         if (!candidate->obstacle && (!fits || candidate->lds))

@@ -120,6 +120,28 @@ static Value fold_constants(Function *function, NodeHead head, const Value *oper
     return evaluate(&mode, head, literals, count, &bits) ? constant(function, head.type, bits) : 0;
 }
 
+/* op(select(c, A, B), C) => select(c, op(A, C), op(B, C)) for floats, also with several selects on one condition. The
+ * libraries' pow(x, 0.75) starts with such a choice, and its tests for special exponents then fold away. */
+static Value fold_both_choices(Simplifier *simplifier, NodeHead head, const Value *operands, uint32_t count)
+{
+    Function *function = simplifier->builder.function;
+    Value condition = 0, sides[2][FEW_OPERANDS];
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_choice = operation_of(function, operands[i]) == IR_SELECT;
+        if (is_choice && condition && condition != operand(function, operands[i], 0))
+            return 0;
+        condition = is_choice ? operand(function, operands[i], 0) : condition;
+        for (unsigned side = 0; side < 2; side++) {
+            sides[side][i] = is_choice ? operand(function, operands[i], 1 + side) : operands[i];
+            if (operation_of(function, sides[side][i]) != IR_CONSTANT)
+                return 0;
+        }
+    }
+    Value if_true = condition ? fold_constants(function, head, sides[0], count) : 0,
+          if_false = if_true ? fold_constants(function, head, sides[1], count) : 0;
+    return if_false ? EMIT(simplifier, IR_SELECT, head.type, condition, if_true, if_false) : 0;
+}
+
 /* False if the constant was in place already, or the operation has no mirror image. */
 static bool move_constant_right(const Function *function, NodeHead *head, Value *operands)
 {
@@ -149,6 +171,8 @@ static Value take_source_step(Simplifier *simplifier, NodeHead head, const Value
     state->depth++;
     Value result =
         built ? apply_source_rules(simplifier, built) : simplify_source_node(simplifier, head, operands, count);
+    if (!result && !built && count <= FEW_OPERANDS && is_floating(type_of(simplifier->builder.function, operands[0])))
+        result = fold_both_choices(simplifier, head, operands, count);
     state->depth--;
     return result;
 }

@@ -3,7 +3,7 @@
  * The first active lane applies all the operands at once. Each lane then works out what it would have found from the
  * operands of the lanes before it. A uniform operand only needs the lanes counted. A divergent one is summed with
  * DPP, which reads every lane, so a wave with idle lanes does the plain atomic instead. Where the atomic is itself a
- * loop, a loop over the active lanes pays too. */
+ * loop, or is too wide for DPP, a loop over the active lanes pays too. */
 #include "lower/atomics.h"
 #include "shape/access.h"
 #include "shape/shape.h"
@@ -24,32 +24,27 @@ static bool is_for_chosen_lanes(const Function *function, BlockId block)
     return false;
 }
 
-/* Floats are added in another order than any that the lanes could take, so only if nobody sees the partial sums. */
-static bool is_silent_float_sum(const Function *function, const Node *node)
+static bool has_divergent_operand(const Function *function, Value atomic)
 {
-    return node->access.variant == ATOMIC_FADD && node->type == TYPE_F32 && !node->uses && !node->access.is_volatile &&
-           !function->attributes->float_mode.is_strict;
+    return node_at(function, operand(function, atomic, 1))->is_divergent;
 }
 
 static bool suits_rows(const Function *function, Value atomic)
 {
     const Node *node = node_at(function, atomic);
     return node->access.space == SPACE_GLOBAL && target_has(function->target, FEATURE_DPP) &&
-           (is_silent_float_sum(function, node) ||
-            (node->type == TYPE_I32 && may_be_combined(function, atomic) && !needs_expansion(function, atomic) &&
-             node_at(function, operand(function, atomic, 1))->is_divergent));
+           type_bits(node->type) == 32 && has_divergent_operand(function, atomic) && !needs_expansion(function, atomic);
 }
 
 static bool is_worth_combining(const Function *function, Value atomic)
 {
     const Node *node = node_at(function, atomic);
     /* A pixel shader's helper lanes must not count. */
-    if (function->signature->convention == CONVENTION_PIXEL_SHADER ||
+    if (function->signature->convention == CONVENTION_PIXEL_SHADER || !may_be_combined(function, atomic) ||
         node_at(function, operand(function, atomic, 0))->is_divergent || is_for_chosen_lanes(function, node->block))
         return false;
-    return suits_rows(function, atomic) ||
-           (may_be_combined(function, atomic) &&
-            (needs_expansion(function, atomic) || !node_at(function, operand(function, atomic, 1))->is_divergent));
+    return !has_divergent_operand(function, atomic) || needs_expansion(function, atomic) ||
+           suits_rows(function, atomic) || (node->access.space == SPACE_GLOBAL && type_bits(node->type) == 64);
 }
 
 static Value count_earlier_lanes(Builder *builder, Value lanes)
@@ -91,6 +86,8 @@ typedef struct {
 static Value repeated(Builder *builder, const Scan *scan, Value times)
 {
     Type type = type_of(builder->function, scan->argument);
+    if (scan->operation == IR_FADD)
+        return BUILD(builder, IR_FMUL, type, BUILD(builder, IR_UITOFP, type, times), scan->argument);
     if (scan->operation == IR_XOR)
         times = BUILD(builder, IR_AND, TYPE_I32, times, constant(builder->function, TYPE_I32, 1));
     return BUILD(builder, IR_MUL, type, build_resize(builder, times, type), scan->argument);
@@ -99,7 +96,7 @@ static Value repeated(Builder *builder, const Scan *scan, Value times)
 static void scan_uniform(Builder *builder, Scan *scan)
 {
     Type type = type_of(builder->function, scan->argument);
-    if (scan->operation == IR_ADD || scan->operation == IR_XOR) {
+    if (scan->operation == IR_ADD || scan->operation == IR_FADD || scan->operation == IR_XOR) {
         scan->total = repeated(builder, scan, BUILD(builder, IR_CTPOP, TYPE_I32, scan->lanes));
         scan->prefix = repeated(builder, scan, scan->earlier_lanes);
     } else {
@@ -173,7 +170,7 @@ static Value apply_for_wave(Builder *builder, Value atomic, Value lanes, Scanner
 {
     Function *function = builder->function;
     NodeHead head = head_of(node_at(function, atomic));
-    Operation operation = head.type == TYPE_F32 ? IR_FADD : arithmetic_of_atomic(head.access.variant);
+    Operation operation = arithmetic_of_atomic(head.access.variant);
     Scan scan = {operation == IR_SUB ? IR_ADD : operation, operand(function, atomic, 1), lanes,
                  count_earlier_lanes(builder, lanes), .needs_prefix = node_at(function, atomic)->uses != 0};
     scan.is_first = build_comparison(builder, ICMP_EQ, scan.earlier_lanes, constant(function, TYPE_I32, 0));
@@ -205,7 +202,7 @@ static Value apply_if_wave_is_full(Builder *builder, Value atomic, Value lanes, 
 
 static void combine_atomic(Function *function, Value atomic, IndexVector *made)
 {
-    Scanner *scanner = node_at(function, operand(function, atomic, 1))->is_divergent ? scan_divergent : scan_uniform;
+    Scanner *scanner = has_divergent_operand(function, atomic) ? scan_divergent : scan_uniform;
     bool uses_rows = suits_rows(function, atomic);
     Builder builder = open_before(function, atomic);
     Value lanes = build_intrinsic(&builder, INTRINSIC_AMDGCN_BALLOT, integer_type(function->target->wave_size),

@@ -150,3 +150,34 @@ done:
   store i32 %result, ptr addrspace(1) %p
   ret void
 }
+
+; LDS for 1,024 items would leave room for one work-group, however small it is.
+; lacks: ^ds_|scratch_
+; run: out(i32, [i * (i % 10) for i in range(48)]), groups=(1, 1, 1), block=(4, 3, 4)
+define amdgpu_kernel void @in_groups_of_any_size(ptr addrspace(1) %out) {
+entry:
+  %array = alloca [12 x i32], addrspace(5)
+  %x = call i32 @llvm.amdgcn.workitem.id.x()
+  %y = call i32 @llvm.amdgcn.workitem.id.y()
+  %z = call i32 @llvm.amdgcn.workitem.id.z()
+  %row = mul i32 %y, 4
+  %plane = mul i32 %z, 12
+  %in_plane = add i32 %x, %row
+  %id = add i32 %in_plane, %plane
+  br label %fill
+fill:
+  %i = phi i32 [0, %entry], [%next, %fill]
+  %to = getelementptr i32, ptr addrspace(5) %array, i32 %i
+  %value = mul i32 %i, %id
+  store i32 %value, ptr addrspace(5) %to
+  %next = add i32 %i, 1
+  %full = icmp eq i32 %next, 12
+  br i1 %full, label %done, label %fill
+done:
+  %index = urem i32 %id, 10
+  %from = getelementptr i32, ptr addrspace(5) %array, i32 %index
+  %picked = load i32, ptr addrspace(5) %from
+  %p = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %picked, ptr addrspace(1) %p
+  ret void
+}

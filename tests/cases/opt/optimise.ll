@@ -166,3 +166,26 @@ define amdgpu_kernel void @split_constant(ptr %fraction, ptr %exponent) {
   store i32 %b, ptr %exponent
   ret void
 }
+
+; Whichever exponent is chosen, twice it is a whole number.
+; lacks: trunc
+; run: out(f32, [6, 1.5]), f32(1), f32(2)
+define amdgpu_kernel void @choice_of_constants(ptr addrspace(1) %out, float %a, float %b) {
+  %x = call float @exponent_for(float %a)
+  %y = call float @exponent_for(float %b)
+  %second = getelementptr float, ptr addrspace(1) %out, i32 1
+  store float %x, ptr addrspace(1) %out
+  store float %y, ptr addrspace(1) %second
+  ret void
+}
+
+define internal float @exponent_for(float %base) {
+  %is_one = fcmp oeq float %base, 1.0
+  %exponent = select i1 %is_one, float 2.0, float 0.5
+  %twice = fadd float %exponent, %exponent
+  %whole = call float @llvm.trunc.f32(float %twice)
+  %is_whole = fcmp oeq float %whole, %twice
+  %thrice = fmul float %exponent, 3.0
+  %result = select i1 %is_whole, float %thrice, float %base
+  ret float %result
+}

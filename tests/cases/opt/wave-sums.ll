@@ -20,3 +20,45 @@ define amdgpu_kernel void @floats(ptr addrspace(1) %total) {
   %before = atomicrmw fadd ptr addrspace(1) %total, float %x syncscope("agent") monotonic, !amdgpu.no.fine.grained.memory !{}
   ret void
 }
+
+; has: readlane
+; run: inout(f32, [0.5], [0.5 + sum(range(100))]), block=100
+define amdgpu_kernel void @own_float(ptr addrspace(1) %total) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %x = uitofp i32 %lane to float
+  %before = atomicrmw fadd ptr addrspace(1) %total, float %x monotonic
+  ret void
+}
+
+; has: bcnt
+; run: inout(f32, [0.5], [0.5 + 150]), block=100
+define amdgpu_kernel void @same_float(ptr addrspace(1) %total) {
+  %before = atomicrmw fadd ptr addrspace(1) %total, float 1.5 monotonic
+  ret void
+}
+
+; has: readlane
+; run: inout(f64, [0.5], [0.5 + sum(range(100))]), block=100
+define amdgpu_kernel void @own_double(ptr addrspace(1) %total) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %x = uitofp i32 %lane to double
+  %before = atomicrmw fadd ptr addrspace(1) %total, double %x monotonic
+  ret void
+}
+
+; has: bcnt
+; run: inout(f64, [0.5], [0.5 + 150]), block=100
+define amdgpu_kernel void @same_double(ptr addrspace(1) %total) {
+  %before = atomicrmw fadd ptr addrspace(1) %total, double 1.5 monotonic
+  ret void
+}
+
+; has: bcnt
+; run: out(f64, [0.5 + 1.5 * 19]), local(8), block=19
+define amdgpu_kernel void @in_lds(ptr addrspace(1) %out, ptr addrspace(3) %total) {
+  store atomic double 0.5, ptr addrspace(3) %total monotonic, align 8
+  %before = atomicrmw fadd ptr addrspace(3) %total, double 1.5 monotonic
+  %after = load atomic double, ptr addrspace(3) %total monotonic, align 8
+  store double %after, ptr addrspace(1) %out
+  ret void
+}
