@@ -41,6 +41,7 @@ const Pass passes[] = {
     TIDY_UP,
     OPTIONAL("choices", NEEDS_ORDER, split_chosen_loads),
     OPTIONAL("threading", NEEDS_ORDER, thread_jumps),
+    OPTIONAL("selects", NEEDS_ORDER, flatten_branches),
     TIDY_UP,
     {"parameters", FORM_SOURCE, .on_ir = classify_for_callers},
     {"plan", .form = FORM_SOURCE},

@@ -88,6 +88,10 @@ static Value apply(Builder *builder, AtomicOperation operation, Value old, Value
 {
     Function *function = builder->function;
     Type type = type_of(function, old);
+    if (function->is_legal && (operation == ATOMIC_FMAX || operation == ATOMIC_FMIN)) {
+        old = BUILD(builder, IR_CANONICALIZE, type, old);
+        argument = BUILD(builder, IR_CANONICALIZE, type, argument);
+    }
     if (simple_operations[operation])
         return BUILD(builder, simple_operations[operation], type, old, argument);
     if (operation == ATOMIC_EXCHANGE)
@@ -302,10 +306,12 @@ void expand_atomic(Function *function, Value atomic)
     replace_value(function, atomic, old);
 }
 
-/* Floats are added in another order than any that the lanes could take, so only if nobody sees the partial sums. */
-static bool is_silent_float_sum(const Function *function, const Node *node)
+/* Floats are joined in another order than any that the lanes could take, so only if nobody sees the partial results. */
+static bool is_silent_float_update(const Function *function, const Node *node)
 {
-    return node->access.variant == ATOMIC_FADD && (node->type == TYPE_F32 || node->type == TYPE_F64) && !node->uses &&
+    unsigned variant = node->access.variant;
+    return (variant == ATOMIC_FADD || variant == ATOMIC_FMAX || variant == ATOMIC_FMIN) &&
+           (node->type == TYPE_F32 || node->type == TYPE_F64) && !node->uses &&
            !function->attributes->float_mode.is_strict;
 }
 
@@ -321,7 +327,7 @@ bool may_be_combined(const Function *function, Value atomic)
     const Node *node = node_at(function, atomic);
     MemoryAccess access = node->access;
     return node->operation == IR_ATOMIC && (access.space == SPACE_GLOBAL || access.space == SPACE_LDS) &&
-           !access.is_volatile && (is_associative(function, node) || is_silent_float_sum(function, node));
+           !access.is_volatile && (is_associative(function, node) || is_silent_float_update(function, node));
 }
 
 /* OpenCL code reads a word atomically by or-ing it with 0. Without a release, nobody can tell that from a load. */

@@ -38,6 +38,9 @@ void hoist_accesses(Function *function);
 /* An edge that decides the branches after it goes straight to where they lead. */
 void thread_jumps(Function *function);
 
+/* Short arms of branches run unconditionally, and their phis become selects. It takes the legal form too. */
+void flatten_branches(Function *function);
+
 /* The step of a counter comes last in its loop, and has the promises that the test implies. */
 void settle_counters(Function *function);
 

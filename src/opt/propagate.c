@@ -106,6 +106,56 @@ static void fold_terminator(Propagation *pass, BlockId block)
         keep_successor(function, block, !condition->bits);
 }
 
+/* The successor of the head that leads to this edge into the join, or -1 if either may. */
+static int side_of_edge(const Function *function, BlockId head, BlockId from, BlockId join)
+{
+    for (int side = 0; side < 2; side++) {
+        BlockId arm = block_at(function, head)->successors.items[side];
+        if (arm == join ? from == head
+                        : block_at(function, arm)->predecessors.count == 1 && dominates(function, arm, from))
+            return side;
+    }
+    return -1;
+}
+
+/* Gives the block of a phi that joins the two arms of a branch on the condition, or 0. */
+static BlockId join_of_condition(const Function *function, Value phi, Value condition)
+{
+    const Node *node = node_at(function, phi);
+    if (node->operation != IR_PHI || node->operand_count != 2 || is_header(function, node->block))
+        return 0;
+    Value branch = block_at(function, block_at(function, node->block)->place.dominator)->last;
+    return operation_of(function, branch) == IR_BRANCH && operand(function, branch, 0) == condition ? node->block : 0;
+}
+
+/* Triton guards a product twice, and the select would keep the old sums alive beside the new ones:
+ *
+ *     if (c) x = f(a); else x = a;  y = c ? x : a;   =>   if (c) y = f(a); else y = a; */
+static bool merge_select_with_phi(Function *function, Value select)
+{
+    Value condition = operand(function, select, 0), incoming[2];
+    BlockId join = join_of_condition(function, operand(function, select, 1), condition);
+    if (!join && !(join = join_of_condition(function, operand(function, select, 2), condition)))
+        return false;
+    const Block *block = block_at(function, join);
+    for (uint32_t edge = 0; edge < 2; edge++) {
+        int side = side_of_edge(function, block->place.dominator, block->predecessors.items[edge], join);
+        if (side < 0)
+            return false;
+        Value chosen = operand(function, select, 1 + (unsigned)side);
+        const Node *node = node_at(function, chosen);
+        bool is_joined_here = node->block == join && node->operation == IR_PHI;
+        if (!is_joined_here && node->block && (node->block == join || !dominates(function, node->block, join)))
+            return false;
+        incoming[edge] = is_joined_here ? operand(function, chosen, edge) : chosen;
+    }
+    Value phi = build_phi(function, join, type_of(function, select));
+    for (uint32_t edge = 0; edge < 2; edge++)
+        set_operand(function, phi, edge, incoming[edge]);
+    replace_value(function, select, phi);
+    return true;
+}
+
 static void simplify_block(Propagation *pass, BlockId block)
 {
     Function *function = pass->function;
@@ -113,6 +163,8 @@ static void simplify_block(Propagation *pass, BlockId block)
     FOR_EACH_VALUE (value, function, block) {
         if (operation_of(function, value) != IR_PHI)
             refine_operands(pass, value, block);
+        if (operation_of(function, value) == IR_SELECT && merge_select_with_phi(function, value))
+            continue;
         if (simplify_value(pass->simplifier, value) == value && pass->loads && operation_of(function, value) == IR_LOAD)
             number_load(pass->loads, value);
     }

@@ -364,7 +364,10 @@ void finish_function(Module *module, SymbolId id, const AttributeSet *set)
     if (symbol->is_defined)
         check_signature(&symbol->function.signature, module->arena->failure, symbol->location);
     Definition *definition = &module->source->definitions[id];
-    definition->float_flags =
-        attributes->float_mode.is_strict ? 0 : set->float_flags | module->source->options.float_flags;
+    /* In ROCm's library these are the plain intrinsics, so only the name asks for the fast forms. */
+    bool is_native = string_starts_with(symbol->name, STRING("__ocml_native_sin_")) ||
+                     string_starts_with(symbol->name, STRING("__ocml_native_cos_"));
+    unsigned flags = set->float_flags | module->source->options.float_flags | (is_native ? ALLOW_APPROXIMATE : 0);
+    definition->float_flags = attributes->float_mode.is_strict ? 0 : flags;
     definition->has_unsafe_atomics = set->has_unsafe_atomics;
 }

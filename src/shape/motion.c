@@ -149,14 +149,15 @@ static bool is_worth_deferring(Sinking *sinking, Value value, BlockId place, uns
     return true;
 }
 
-/* Waves that skip the arm then make no load. IR that was optimised before has had this done. */
+/* Waves that skip the arm then make no load, and those that take it can use each value as it arrives. A load from
+ * beyond the compute unit is better left early. IR that was optimised before has had this done. */
 static bool is_load_for_next_branch(const Sinking *sinking, Value value)
 {
     Function *function = sinking->function;
     const Node *node = node_at(function, value);
     return function->module->is_optimising && node->operation == IR_LOAD && !sinking->has_later_write &&
-           suits_scalar_unit(node) && !has_effects(node) && !node->access.is_invariant &&
-           !loads_launch_value(function, value);
+           (suits_scalar_unit(node) || node->access.space == SPACE_LDS) && !has_effects(node) &&
+           !node->access.is_invariant && !loads_launch_value(function, value);
 }
 
 static void sink_value(Sinking *sinking, Value value)

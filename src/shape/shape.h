@@ -4,9 +4,6 @@
 
 #include "ir/function.h"
 
-/* Short arms of branches run unconditionally, and their phis become selects. */
-void flatten_branches(Function *function);
-
 /* 64-bit arithmetic whose high half is unused becomes 32-bit, and loads lose their unused ends. */
 void narrow_values(Function *function);
 

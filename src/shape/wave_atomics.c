@@ -68,6 +68,8 @@ static Value identity_of(Function *function, Operation operation, Type type)
     switch (operation) {
     case IR_AND:
     case IR_UMIN: return constant(function, type, all);
+    case IR_MINNUM:
+    case IR_MAXNUM: /* a quiet NaN */
     case IR_SMIN: return constant(function, type, all >> 1);
     case IR_FADD:
     case IR_SMAX: return constant(function, type, ~(all >> 1));
@@ -173,6 +175,8 @@ static Value apply_for_wave(Builder *builder, Value atomic, Value lanes, Scanner
     Operation operation = arithmetic_of_atomic(head.access.variant);
     Scan scan = {operation == IR_SUB ? IR_ADD : operation, operand(function, atomic, 1), lanes,
                  count_earlier_lanes(builder, lanes), .needs_prefix = node_at(function, atomic)->uses != 0};
+    if (operation == IR_MINNUM || operation == IR_MAXNUM)
+        scan.argument = BUILD(builder, IR_CANONICALIZE, head.type, scan.argument);
     scan.is_first = build_comparison(builder, ICMP_EQ, scan.earlier_lanes, constant(function, TYPE_I32, 0));
     scanner(builder, &scan);
     Choice choice = begin_if(builder, scan.is_first);

@@ -189,3 +189,69 @@ define internal float @exponent_for(float %base) {
   %result = select i1 %is_whole, float %thrice, float %base
   ret float %result
 }
+
+define internal float @__ocml_native_sin_f32(float %x) {
+  %y = call float @llvm.sin.f32(float %x)
+  ret float %y
+}
+
+; has: v_sin_f32
+; lacks: branch
+define float @native_sine(float %x) {
+  %y = call float @__ocml_native_sin_f32(float %x)
+  ret float %y
+}
+
+; The loop's test holds `limit < 4 ? limit : 4`. Once it is rotated, the loop has one branch, at its end.
+; lacks: s_branch
+; run: out(i32, [0 + 1 + 2 + 3]), i32(9)
+; run: out(i32, [0 + 1 + 2]), i32(3)
+define amdgpu_kernel void @choice_in_a_test(ptr addrspace(1) %out, i32 %limit) {
+  %sum = call i32 @sum_below(i32 %limit)
+  store i32 %sum, ptr addrspace(1) %out
+  ret void
+}
+
+define internal i32 @sum_below(i32 %limit) {
+entry:
+  br label %test
+test:
+  %i = phi i32 [0, %entry], [%next, %body]
+  %sum = phi i32 [0, %entry], [%more, %body]
+  %is_small = icmp slt i32 %limit, 4
+  br i1 %is_small, label %small, label %chosen
+small:
+  br label %chosen
+chosen:
+  %bound = phi i32 [%limit, %small], [4, %test]
+  %goes_on = icmp slt i32 %i, %bound
+  br i1 %goes_on, label %body, label %done
+body:
+  %more = add i32 %sum, %i
+  %next = add i32 %i, 1
+  br label %test
+done:
+  ret i32 %sum
+}
+
+; The select repeats the branch, and the load from LDS is needed in one arm only.
+; lacks: cndmask|cselect
+; has: cbranch.*\n(.*\n)*\s*ds_(read|load)
+; run: out(i32, [3, 7]), local(4), i32(0), i32(3)
+define amdgpu_kernel void @guarded_twice(ptr addrspace(1) %out, ptr addrspace(3) %shared, i32 %n, i32 %old) {
+entry:
+  %loaded = load i32, ptr addrspace(3) %shared
+  %has_work = icmp ne i32 %n, 0
+  br i1 %has_work, label %work, label %join
+work:
+  store volatile i32 %loaded, ptr addrspace(1) %out
+  %new = xor i32 %loaded, %old
+  br label %join
+join:
+  %joined = phi i32 [%new, %work], [7, %entry]
+  %result = select i1 %has_work, i32 %joined, i32 %old
+  store i32 %result, ptr addrspace(1) %out
+  %second = getelementptr i32, ptr addrspace(1) %out, i32 1
+  store i32 %joined, ptr addrspace(1) %second
+  ret void
+}

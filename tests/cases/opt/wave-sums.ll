@@ -62,3 +62,19 @@ define amdgpu_kernel void @in_lds(ptr addrspace(1) %out, ptr addrspace(3) %total
   store double %after, ptr addrspace(1) %out
   ret void
 }
+
+; Lane 7 gives a NaN, which counts for nothing.
+; has: readlane
+; run: inout(f32, [-1000], [-3]), inout(f64, [1000], [3]), block=100
+define amdgpu_kernel void @extremes(ptr addrspace(1) %most, ptr addrspace(1) %least) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %number = sub i32 -3, %lane
+  %negative = sitofp i32 %number to float
+  %is_seventh = icmp eq i32 %lane, 7
+  %x = select i1 %is_seventh, float 0x7FF8000000000000, float %negative
+  %a = atomicrmw fmax ptr addrspace(1) %most, float %x syncscope("agent") monotonic, !amdgpu.no.fine.grained.memory !{}
+  %positive = fneg float %x
+  %y = fpext float %positive to double
+  %b = atomicrmw fmin ptr addrspace(1) %least, double %y monotonic
+  ret void
+}

@@ -2,11 +2,13 @@
  *
  * A divergent branch costs several instructions on the exec mask, and a move for each phi; the wave mostly runs both
  * arms anyway. So a short arm moves before the branch, and once both edges lead to the same block, its phis select.
- * In the same way, a second branch that shares a target with the first joins its condition to it. */
-#include "analysis/uniformity.h"
-#include "lower/lower.h"
-#include "shape/access.h"
-#include "shape/shape.h"
+ * In the same way, a second branch that shares a target with the first joins its condition to it.
+ *
+ * The shortest arms go whether or not the branch is divergent, so the optimiser removes those from the source form
+ * already. A loop whose test holds a `?:` can then be rotated and counted. */
+#include "ir/build.h"
+#include "opt/opt.h"
+#include "rewrite/source.h"
 
 enum {
     DIVERGENT_BUDGET = 8,
@@ -18,8 +20,23 @@ enum {
     TOO_COSTLY = 1000
 };
 
-static unsigned cost_of(const Node *node)
+static unsigned count_words(Type type)
 {
+    return (unsigned)divide_up(type_bits(type), 32);
+}
+
+/* Anything else may become many instructions. A choice of pointers would hide which object is accessed. */
+static bool is_plain_in_source_form(const Node *node)
+{
+    bool counts_zeros = node->operation == IR_CTLZ || node->operation == IR_CTTZ;
+    return is_small_scalar(node->type) && type_kind(node->type) != KIND_POINTER && node->operation != IR_INTRINSIC &&
+           (counts_zeros || !(properties_of(node) & SOURCE_ONLY) || node->operation == IR_PHI);
+}
+
+static unsigned cost_of(const Function *function, const Node *node)
+{
+    if (!function->is_legal && !is_plain_in_source_form(node))
+        return TOO_COSTLY;
     if (node->operation == IR_LEAVE_LOOP || node->operation == IR_PHI)
         return 0;
     if ((properties_of(node) & (PURE | CONVERGENT)) != PURE)
@@ -32,7 +49,7 @@ static unsigned cost_of(const Node *node)
     case IR_FNEG:
     case IR_FABS: return 0;
     case IR_INTRINSIC: return 4;
-    default: return register_count(node->type);
+    default: return count_words(node->type);
     }
 }
 
@@ -51,7 +68,7 @@ static unsigned cost_of_block(const Function *function, BlockId block)
         return TOO_COSTLY;
     unsigned cost = 0;
     FOR_EACH_VALUE (value, function, block) {
-        cost += value == block_at(function, block)->last ? 0 : cost_of(node_at(function, value));
+        cost += value == block_at(function, block)->last ? 0 : cost_of(function, node_at(function, value));
         if (cost > DIVERGENT_BUDGET + DIAMOND_BONUS)
             return TOO_COSTLY;
     }
@@ -66,9 +83,10 @@ static unsigned cost_of_selects(const Function *function, BlockId join, BlockId 
     uint32_t first = predecessor_index(function, join, a), second = predecessor_index(function, join, b);
     unsigned cost = 0;
     FOR_EACH_PHI (phi, function, join) {
-        unsigned size = register_count(type_of(function, phi));
-        if (operand(function, phi, first) != operand(function, phi, second))
-            cost += size > 2 ? TOO_COSTLY : size;
+        if (operand(function, phi, first) == operand(function, phi, second))
+            continue;
+        bool is_plain = function->is_legal || is_plain_in_source_form(node_at(function, phi));
+        cost += is_plain && count_words(type_of(function, phi)) <= 2 ? count_words(type_of(function, phi)) : TOO_COSTLY;
     }
     return cost;
 }
@@ -103,7 +121,8 @@ static void absorb_block(Builder *builder, BlockId block)
 
 static unsigned budget_of(const Function *function, BlockId block)
 {
-    return node_at(function, block_at(function, block)->last)->is_divergent ? DIVERGENT_BUDGET : UNIFORM_BUDGET;
+    bool is_divergent = function->is_legal && node_at(function, block_at(function, block)->last)->is_divergent;
+    return is_divergent ? DIVERGENT_BUDGET : UNIFORM_BUDGET;
 }
 
 static bool only_jumps_to(const Function *function, BlockId block, BlockId target)
@@ -189,5 +208,5 @@ void flatten_branches(Function *function)
 {
     for (BlockId block = function->blocks.count - 1; block >= ENTRY_BLOCK; block--)
         while (flatten_branch(function, block))
-            continue;
+            function->is_tidy = false;
 }
