@@ -4,6 +4,7 @@
 #include "analysis/dependence.h"
 #include "ir/build.h"
 #include "ir/layout.h"
+#include "rewrite/simplify.h"
 
 /* A constant address has the base 0 of its type. */
 typedef struct {
@@ -53,4 +54,5 @@ static inline unsigned loop_depth_of(const Function *function, Value value)
     return block_at(function, node_at(function, value)->block)->place.loop_depth;
 }
 
+void shape_buffer_offset(Simplifier *simplifier, Value value);
 void merge_buffer_accesses(Function *function, BlockId block);

@@ -355,11 +355,15 @@ void shape_addresses(Function *function)
     if (is_kernel(function))
         rebase_hidden_arguments(function);
     Shaper shaper = {.function = function, .simplifier = simplifier_create(function)};
-    FOR_EACH_BLOCK (block, function)
-        FOR_EACH_VALUE (value, function, block)
-            if (is_access(operation_of(function, value)) &&
-                (node_at(function, value)->uses || has_effects(node_at(function, value))))
+    FOR_EACH_BLOCK (block, function) {
+        FOR_EACH_VALUE (value, function, block) {
+            const Node *node = node_at(function, value);
+            if (is_access(node->operation) && (node->uses || has_effects(node)))
                 add_member(&shaper, value);
+            else if (node->operation == IR_INTRINSIC)
+                shape_buffer_offset(shaper.simplifier, value);
+        }
+    }
     FOR_EACH (member, &shaper.members)
         if (node_at(function, member->access)->block)
             shape_member(&shaper, member);

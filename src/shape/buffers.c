@@ -1,10 +1,11 @@
-/* Merges raw buffer accesses that follow one another and continue each other's words.
+/* Shapes the offsets of raw buffer accesses, and merges those that follow one another and continue each other's words.
  *
  * The hardware checks each word of such an access against the buffer's bounds, so a wide one does what the narrow ones
  * did, provided that the offset does not wrap between them. */
 #include "ir/alias_classes.h"
 #include "lower/lower.h"
 #include "shape/access.h"
+#include "shape/sums.h"
 
 enum { RESOURCE, OFFSET, SCALAR_OFFSET, POLICY, SOURCE_TYPE, OPERAND_COUNT };
 enum { CACHE_BITS = 7, MOST_WORDS = 4 }; /* other bits of a policy ask for swizzling, or make it volatile */
@@ -34,6 +35,34 @@ static BufferAccess describe_buffer_access(Function *function, Value value)
         access.words = bits / 32;
     access.address = split_address(function, access.operands[OFFSET]);
     return access;
+}
+
+/* (x | 16) << 2 becomes (x << 2) + 64, so that neighbours share the shift and the instruction takes the constant. */
+void shape_buffer_offset(Simplifier *simplifier, Value value)
+{
+    enum { LARGEST_IMMEDIATE = 0xfff };
+    Function *function = simplifier->builder.function;
+    BufferAccess access = describe_buffer_access(function, value);
+    Value offset = access.operands[OFFSET];
+    if (!offset || access.address.offset || !node_at(function, offset)->is_divergent)
+        return;
+    uint64_t removed = 0;
+    simplifier->builder = builder_before(function, value);
+    Value base = remove_constants(simplifier, offset, &removed);
+    uint32_t number = (uint32_t)removed, possible = (uint32_t)~known_bits(simplifier, base).zeros;
+    if (!(number & LARGEST_IMMEDIATE) || (possible & number && possible > UINT32_MAX - number)) {
+        remove_if_dead(function, base);
+        return;
+    }
+    NodeHead sum = {IR_ADD, NO_UNSIGNED_WRAP, TYPE_I32, {0}};
+    if (number > LARGEST_IMMEDIATE) {
+        base = emit_node(simplifier, sum, VALUES(base, constant(function, TYPE_I32, number & ~LARGEST_IMMEDIATE)));
+        base = EMIT(simplifier, IR_OPAQUE, TYPE_I32, base);
+    }
+    Value immediate = constant(function, TYPE_I32, number & LARGEST_IMMEDIATE);
+    set_operand(function, value, (access.data != 0) + OFFSET,
+                build_node(&simplifier->builder, sum, VALUES(base, immediate)));
+    remove_if_dead(function, offset);
 }
 
 static bool continues(const Function *function, const BufferAccess *first, const BufferAccess *second)

@@ -18,3 +18,26 @@ define amdgpu_kernel void @words(ptr addrspace(1) %out, ptr addrspace(1) %in) {
   call void @llvm.amdgcn.raw.ptr.buffer.store.i32(i32 7, ptr addrspace(8) %to, i32 %to2, i32 0, i32 0)
   ret void
 }
+
+; The constants leave the indices for the instructions, and the far ones share what is too large for that.
+; count: 3 ^buffer_load.* offset:(4|12)$
+; run: out(i32, [4 * i + 1 + 4 * i + 2049 + 4 * i + 2051 for i in range(4)]), data(i32, range(2100)), block=4
+define amdgpu_kernel void @offsets(ptr addrspace(1) %out, ptr addrspace(1) %in) {
+  %from = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %in, i16 0, i64 8400, i32 822243328)
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %row = shl i32 %id, 2
+  %i = or i32 %row, 1
+  %j = add i32 %row, 2049
+  %k = add i32 %row, 2051
+  %from.i = shl i32 %i, 2
+  %from.j = shl i32 %j, 2
+  %from.k = shl i32 %k, 2
+  %a = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %from, i32 %from.i, i32 0, i32 0)
+  %b = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %from, i32 %from.j, i32 0, i32 0)
+  %c = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %from, i32 %from.k, i32 0, i32 0)
+  %ab = add i32 %a, %b
+  %sum = add i32 %ab, %c
+  %place = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %sum, ptr addrspace(1) %place
+  ret void
+}

@@ -255,3 +255,21 @@ join:
   store i32 %joined, ptr addrspace(1) %second
   ret void
 }
+
+; The xors only add, so the two loads are one.
+; count: 1 (global|flat|buffer)_load
+; run: out(i32, [1, 5, 9, 13]), inout(i32, list(range(8)), list(range(8))), block=4
+define amdgpu_kernel void @indices_by_xor(ptr addrspace(1) %out, ptr addrspace(1) %in) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %even = shl i32 %id, 1
+  %far = xor i32 %even, 4097
+  %odd = xor i32 %far, 4096
+  %p = getelementptr inbounds i32, ptr addrspace(1) %in, i32 %even
+  %q = getelementptr inbounds i32, ptr addrspace(1) %in, i32 %odd
+  %a = load i32, ptr addrspace(1) %p
+  %b = load i32, ptr addrspace(1) %q
+  %sum = add i32 %a, %b
+  %place = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %sum, ptr addrspace(1) %place
+  ret void
+}
