@@ -17,7 +17,8 @@ def check_launches(model, target, work, is_wanted=lambda text: True):
         case.borrow_launches(model, target)
         try:
             case.check(target, work)
-            if case.path.stem in WITH_REFERENCE or case.path.parent.name == "fold" and not case.select(target, "flags"):
+            is_plain_fold = case.path.parent.name == "fold" and not case.select(target, "flags")
+            if is_plain_fold or case.path.stem in WITH_REFERENCE:
                 case.check_launches_with_llc(target, work)
         except AssertionError as failure:
             failures.append(f"{case.path.name}: {str(failure)[:300]}")
