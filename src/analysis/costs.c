@@ -4,7 +4,7 @@ enum { DIVISION_COST = 10, CALL_COST = 6, BRANCH_COST = 2 };
 
 static unsigned count_words(Type type)
 {
-    return is_aggregate(type) || !vector_lanes(type) ? 1 : (unsigned)divide_up(type_bits(type), 32);
+    return is_aggregate(type) || !vector_lanes(type) ? 1 : register_count(type);
 }
 
 static bool has_constant_operand(const Function *function, Value value, unsigned index)

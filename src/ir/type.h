@@ -122,6 +122,11 @@ static inline unsigned type_bits(Type type)
     return element_bits(type) * MAXIMUM(vector_lanes(type), 1);
 }
 
+static inline unsigned register_count(Type type)
+{
+    return (type_bits(type) + 31) / 32;
+}
+
 static inline bool is_scalar_pointer(Type type)
 {
     return type_kind(type) == KIND_POINTER && !vector_lanes(type);

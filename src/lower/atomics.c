@@ -88,6 +88,7 @@ static Value apply(Builder *builder, AtomicOperation operation, Value old, Value
 {
     Function *function = builder->function;
     Type type = type_of(function, old);
+    /* In the legal form, a minimum or a maximum must be given quiet NaNs. */
     if (function->is_legal && (operation == ATOMIC_FMAX || operation == ATOMIC_FMIN)) {
         old = BUILD(builder, IR_CANONICALIZE, type, old);
         argument = BUILD(builder, IR_CANONICALIZE, type, argument);

@@ -68,11 +68,6 @@ bool is_legal_operation(const Target *target, Operation operation, Type type);
 bool is_legal_access(const Target *target, AddressSpace space, unsigned bytes, unsigned alignment);
 
 /* Of a legal type, or of any source type but an aggregate. */
-static inline unsigned register_count(Type type)
-{
-    return (type_bits(type) + 31) / 32;
-}
-
 /* The plain type of so many registers. */
 static inline Type tuple_type(unsigned registers)
 {

@@ -63,7 +63,7 @@ Value reserve_item_lds(Function *function, uint32_t size, uint32_t alignment, bo
     uint64_t start = round_up(function->lds_bytes, WIDEST_ACCESS);
     /* An odd distance spreads the lanes over the banks. */
     uint32_t stride = (size / alignment | 1) * alignment;
-    if (!has_room(function, own, own + start + stride * items) && !needs_spread)
+    if (!needs_spread && !has_room(function, own, own + start + stride * items))
         stride = size;
     if (!has_room(function, own, own + start + stride * items))
         return 0;

@@ -20,11 +20,6 @@ enum {
     TOO_COSTLY = 1000
 };
 
-static unsigned count_words(Type type)
-{
-    return (unsigned)divide_up(type_bits(type), 32);
-}
-
 /* Anything else may become many instructions. A choice of pointers would hide which object is accessed. */
 static bool is_plain_in_source_form(const Node *node)
 {
@@ -49,7 +44,7 @@ static unsigned cost_of(const Function *function, const Node *node)
     case IR_FNEG:
     case IR_FABS: return 0;
     case IR_INTRINSIC: return 4;
-    default: return count_words(node->type);
+    default: return register_count(node->type);
     }
 }
 
@@ -86,7 +81,8 @@ static unsigned cost_of_selects(const Function *function, BlockId join, BlockId 
         if (operand(function, phi, first) == operand(function, phi, second))
             continue;
         bool is_plain = function->is_legal || is_plain_in_source_form(node_at(function, phi));
-        cost += is_plain && count_words(type_of(function, phi)) <= 2 ? count_words(type_of(function, phi)) : TOO_COSTLY;
+        unsigned size = register_count(type_of(function, phi));
+        cost += is_plain && size <= 2 ? size : TOO_COSTLY;
     }
     return cost;
 }

@@ -126,6 +126,8 @@ static Value fold_both_choices(Simplifier *simplifier, NodeHead head, const Valu
 {
     Function *function = simplifier->builder.function;
     Value condition = 0, sides[2][FEW_OPERANDS];
+    if (count > FEW_OPERANDS || !is_floating(type_of(function, operands[0])) || head.operation == IR_FREEZE)
+        return 0;
     for (uint32_t i = 0; i < count; i++) {
         bool is_choice = operation_of(function, operands[i]) == IR_SELECT;
         if (is_choice && condition && condition != operand(function, operands[i], 0))
@@ -171,7 +173,7 @@ static Value take_source_step(Simplifier *simplifier, NodeHead head, const Value
     state->depth++;
     Value result =
         built ? apply_source_rules(simplifier, built) : simplify_source_node(simplifier, head, operands, count);
-    if (!result && !built && count <= FEW_OPERANDS && is_floating(type_of(simplifier->builder.function, operands[0])))
+    if (!result && !built)
         result = fold_both_choices(simplifier, head, operands, count);
     state->depth--;
     return result;
