@@ -122,6 +122,7 @@ static inline unsigned type_bits(Type type)
     return element_bits(type) * MAXIMUM(vector_lanes(type), 1);
 }
 
+/* Of any type but an aggregate. */
 static inline unsigned register_count(Type type)
 {
     return (type_bits(type) + 31) / 32;

@@ -67,7 +67,6 @@ bool is_legal_operation(const Target *target, Operation operation, Type type);
  * Merging may also make scalar loads of 32 and 64 bytes, once it knows that the address is uniform. */
 bool is_legal_access(const Target *target, AddressSpace space, unsigned bytes, unsigned alignment);
 
-/* Of a legal type, or of any source type but an aggregate. */
 /* The plain type of so many registers. */
 static inline Type tuple_type(unsigned registers)
 {
