@@ -281,6 +281,8 @@ static void remove_argument(IntrinsicCall *call, uint32_t index)
 static Value add_memory_call(IntrinsicCall *call, Intrinsic intrinsic)
 {
     need_arguments(call, 4, 5);
+    if (vector_lanes(argument_type(call, 2)))
+        refuse_call(call, "cannot take a vector as its length");
     uint64_t alignments[] = {call->parameters[0].alignment, call->parameters[1].alignment};
     if (call->count == 5) { /* before LLVM 7 */
         alignments[0] = alignments[1] = constant_argument(call, 3);

@@ -99,6 +99,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     gcnc_options options = {.processor = processors[size % COUNT_OF(processors)],
                             .format = size % 2 ? GCNC_ASSEMBLY : GCNC_HSACO,
                             .threads = 1,
+                            .optimize = size / 2 % 2,
                             .debugging.verify = true};
     const gcnc_result *result = gcnc_compile(bytes, size, &options);
     if (result->error && result->error->is_internal) {

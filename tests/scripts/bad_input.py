@@ -74,6 +74,7 @@ INVALID = [
     (kernel('call void @f() ["novel"()]', "declare void @f()"), 3, 'operand bundle "novel" is not supported'),
     (keep("fp128", "call fp128 @llvm.sqrt.f128(fp128 zeroinitializer)"), 3, "arithmetic on fp128"),
     (keep("i32", "load i32, ptr addrspace(2) null"), 3, "GDS"),
+    (kernel("call void @llvm.memset(ptr null, i8 0, <2 x i32> undef, i1 false)"), 3, "a vector as its length"),
     (kernel(r'call void asm sideeffect ".if 1\0As_nop 0", ""()'), 3, "directive is missing: .endif"),
     (kernel('call void asm sideeffect ".else", ""()'), 3, "no .if is open"),
     ("define void @f() naked { unreachable }", 1, "the attribute naked is not supported"),
