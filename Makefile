@@ -35,6 +35,8 @@ $(BUILD)/objects/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
+$(BUILD)/objects/src/sim/execute/matrix_plain.o: private ALL_CFLAGS += -ffp-contract=fast
+
 $(BUILD)/internal.a: $(call objects,$(COMPILER_FOLDERS))
 	rm -f $@ && $(AR) rcsT $@ $^
 

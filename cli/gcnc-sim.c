@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static const char usage[] =
     "usage: gcnc-sim CODE.hsaco KERNEL --groups X[,Y,Z] --block X[,Y,Z] [OPTION]... [ARGUMENT]...\n"
@@ -58,6 +59,9 @@ static Buffer read_file(Command *command, const char *path)
     enum { CHUNK = 1 << 16 };
     Buffer contents = {.arena = &command->arena};
     FILE *file = fopen(path, "rb");
+    struct stat status;
+    if (file && fstat(fileno(file), &status) == 0)
+        VECTOR_RESERVE(contents.arena, &contents, MINIMUM((size_t)status.st_size + CHUNK, UINT32_MAX));
     for (size_t got = CHUNK; file && got == CHUNK; contents.count -= (uint32_t)(CHUNK - got))
         got = fread(buffer_extend(&contents, CHUNK), 1, CHUNK, file);
     if (!file || ferror(file))

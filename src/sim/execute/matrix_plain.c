@@ -2,11 +2,13 @@
  * modifiers, and results of 32 bits.
  *
  * A single holds the product of two such factors exactly. The products are summed in singles in the order of k, and
- * then added to C. Sums of integers stay below 2^24, so they are exact. */
+ * then added to C. Sums of integers stay below 2^24, so they are exact. The build lets the host fuse these
+ * multiplications and additions, which changes a result only where a product of brain floats leaves the range of
+ * singles. */
 #include "sim/execute/matrix.h"
 #include "sim/execute/rows.h"
 
-enum { STRIP = 8, BLOCK_ROWS = 4, BLOCK_COLUMNS = 2 * STRIP };
+enum { STRIP = 8, BLOCK_ROWS = 4, BLOCK_COLUMNS = 2 * STRIP, BLOCK_STRIPS = 2 * BLOCK_ROWS, LEAST_DEPTH = 4 };
 
 typedef float Singles __attribute__((vector_size(4 * STRIP), aligned(4), may_alias));
 typedef int32_t Integers __attribute__((vector_size(4 * STRIP), aligned(4), may_alias));
@@ -22,8 +24,8 @@ static bool is_plain_factor(const Step *step, unsigned source)
 bool is_plain_product(const Step *step)
 {
     const MatrixProduct *product = step->meaning->detail;
-    return product->blocks == 1 && product->m == product->n && !product->has_formats && product->result.bits == 32 &&
-           !step->instruction.clamp && !step->instruction.sources[SOURCE_C].modifiers &&
+    return product->blocks == 1 && product->k % LEAST_DEPTH == 0 && product->m == product->n && !product->has_formats &&
+           product->result.bits == 32 && !step->instruction.clamp && !step->instruction.sources[SOURCE_C].modifiers &&
            is_plain_factor(step, SOURCE_A) && is_plain_factor(step, SOURCE_B);
 }
 
@@ -101,69 +103,73 @@ static inline void unpack_singles(const Wave *wave, const Step *step, unsigned s
 /* The rows of registers that hold C and D. The two are the same registers, or have none in common. */
 typedef struct {
     const uint32_t *addend;
-    size_t addend_stride; /* 0 for a constant */
     uint32_t *result;
     bool is_integer;
 } Accumulator;
 
 /* A block has enough independent sums to keep the host's pipes full. */
-static inline void multiply_block(const float *a, const float *b, size_t width, size_t depth, const RowPlace *places,
-                                  size_t first_column, const Accumulator *accumulator)
+static inline void multiply_block(const float *a, const float *b, size_t width, size_t depth, Singles *sums)
 {
-    Singles sums[2 * BLOCK_ROWS];
 #pragma GCC unroll 8
-    for (size_t i = 0; i < COUNT_OF(sums); i++)
-        sums[i] = a[i / 2] * ((const Singles *)b)[i % 2];
-#pragma GCC unroll 3
-    for (size_t k = 1; k < depth; k++) {
+    for (size_t i = 0; i < BLOCK_STRIPS; i++)
+        sums[i] = -(Singles){0};
+    for (const float *end = a + depth * width; a != end; a += LEAST_DEPTH * width, b += LEAST_DEPTH * width)
+#pragma GCC unroll 4
+        for (size_t k = 0; k < LEAST_DEPTH; k++)
 #pragma GCC unroll 8
-        for (size_t i = 0; i < COUNT_OF(sums); i++)
-            sums[i] += a[k * width + i / 2] * ((const Singles *)(b + k * width))[i % 2];
-    }
+            for (size_t i = 0; i < BLOCK_STRIPS; i++)
+                sums[i] += a[k * width + i / 2] * ((const Singles *)(b + k * width))[i % 2];
+}
+
+static inline void add_block(const Singles *sums, const RowPlace *places, size_t column, Accumulator accumulator)
+{
 #pragma GCC unroll 8
-    for (size_t i = 0; i < COUNT_OF(sums); i++) {
-        size_t item = places[i / 2].item, lane = places[i / 2].lane + first_column + i % 2 * STRIP;
-        Piece addend = *(const Piece *)(accumulator->addend + item * accumulator->addend_stride + lane);
-        uint32_t *result = accumulator->result + item * MOST_LANES + lane;
-        if (accumulator->is_integer)
-            *(Piece *)result = addend + (Piece) __builtin_convertvector(sums[i], Integers);
+    for (size_t i = 0; i < BLOCK_STRIPS; i++) {
+        size_t word = places[i / 2].item * (size_t)MOST_LANES + places[i / 2].lane + column + i % 2 * STRIP;
+        Piece addend = *(const Piece *)(accumulator.addend + word);
+        if (accumulator.is_integer)
+            *(Piece *)(accumulator.result + word) = addend + (Piece) __builtin_convertvector(sums[i], Integers);
         else
-            *(Singles *)result = (Singles)addend + sums[i];
+            *(Singles *)(accumulator.result + word) = (Singles)addend + sums[i];
     }
 }
 
-static inline void multiply_matrices(const Wave *wave, const Step *step, size_t width, const Accumulator *accumulator)
+static inline void multiply_matrices(const Wave *wave, const Step *step, size_t width, Accumulator accumulator)
 {
     const MatrixProduct *product = step->meaning->detail;
-    const MatrixLayout *layout = step->plan;
+    const RowPlace *places = ((const MatrixLayout *)step->plan)->places;
+    size_t depth = product->k;
     _Alignas(32) float factors[2][MOST_FACTOR_ELEMENTS];
     for (unsigned source = SOURCE_A; source <= SOURCE_B; source++)
         unpack_singles(wave, step, source, width, factors[source]);
     for (size_t row = 0; row < width; row += BLOCK_ROWS)
-        for (size_t column = 0; column < width; column += BLOCK_COLUMNS)
-            multiply_block(factors[SOURCE_A] + row, factors[SOURCE_B] + column, width, product->k, layout->places + row,
-                           column, accumulator);
+        for (size_t column = 0; column < width; column += BLOCK_COLUMNS) {
+            Singles sums[BLOCK_STRIPS];
+            multiply_block(factors[SOURCE_A] + row, factors[SOURCE_B] + column, width, depth, sums);
+            add_block(sums, places + row, column, accumulator);
+        }
 }
 
 WIDE_VECTORS static void run_plain_product(Wave *wave, const Step *step)
 {
     const MatrixProduct *product = step->meaning->detail;
-    Operand addend = step->instruction.sources[SOURCE_C], result = step->instruction.definitions[0];
+    const Operand *addend = &step->instruction.sources[SOURCE_C], *result = &step->instruction.definitions[0];
     _Alignas(32) Row spare[MOST_RESULT_ITEMS];
-    Accumulator accumulator = {spare[0], MOST_LANES, row_of(wave, result.reg), product->result.kind != NUMBER_FLOAT};
-    if (!is_vector_register(addend)) {
-        fill_row(spare[0], read_lane(wave, step, addend, 0, 0), wave->lanes);
-        accumulator.addend_stride = 0;
-    } else if (addend.reg != result.reg && addend.reg < result.reg + result.size &&
-               result.reg < addend.reg + addend.size) {
-        memcpy(spare, row_of(wave, addend.reg), addend.size * sizeof(Row));
+    Accumulator accumulator = {spare[0], row_of(wave, result->reg), product->result.kind != NUMBER_FLOAT};
+    if (!is_vector_register(*addend)) {
+        uint32_t value = read_lane(wave, step, *addend, 0, 0);
+        for (unsigned item = 0; item < result->size; item++)
+            fill_row(spare[item], value, wave->lanes);
+    } else if (addend->reg != result->reg && addend->reg < result->reg + result->size &&
+               result->reg < addend->reg + addend->size) {
+        memcpy(spare, row_of(wave, addend->reg), addend->size * sizeof(Row));
     } else {
-        accumulator.addend = row_of(wave, addend.reg);
+        accumulator.addend = row_of(wave, addend->reg);
     }
     if (product->n == 16)
-        multiply_matrices(wave, step, 16, &accumulator);
+        multiply_matrices(wave, step, 16, accumulator);
     else
-        multiply_matrices(wave, step, 32, &accumulator);
+        multiply_matrices(wave, step, 32, accumulator);
 }
 
 void execute_plain_product(Wave *wave, const Step *step)
