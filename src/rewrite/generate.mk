@@ -14,4 +14,4 @@ GENERATED += $(BUILD)/generated/rewrite/simplifying_rules.inc
 $(BUILD)/generated/rewrite/simplifying_rules.inc: src/rewrite/match.h $(addprefix src/rewrite/,algebra.rules integer.rules float.rules)
 
 GENERATED += $(BUILD)/generated/rewrite/source_rules.inc
-$(BUILD)/generated/rewrite/source_rules.inc: src/rewrite/match.h src/rewrite/source.rules src/rewrite/algebra.rules
+$(BUILD)/generated/rewrite/source_rules.inc: src/rewrite/match.h $(addprefix src/rewrite/,source.rules widening.rules algebra.rules)

@@ -207,6 +207,18 @@ static inline bool rule_is_half(const Match *match, Value value)
     return is_exactly_half(match->function, value);
 }
 
+/* A constant of the first value's type, rounded to that of the second. */
+static inline uint64_t rule_narrowed(const Match *match, Value wide, Value narrow, uint64_t bits)
+{
+    return float_convert(rule_type(match, narrow), rule_type(match, wide), bits);
+}
+
+/* Also false for a denormal, which the narrow type may flush. */
+bool rule_narrows_exactly(const Match *match, Value wide, Value narrow, uint64_t bits);
+
+/* The comparison with the narrowed constant that has the same results as this one with the constant itself. */
+unsigned rule_narrowed_predicate(const Match *match, unsigned predicate, Value wide, Value narrow, uint64_t bits);
+
 static inline Value rule_anything(const Match *match)
 {
     return undefined(match->function, type_of(match->function, match->root));
@@ -246,5 +258,5 @@ static inline bool rule_disjoint(const Match *match, Value a, Value b)
 /* Which of IF_LESS, IF_EQUAL and IF_GREATER can come of comparing the value with the constant. */
 unsigned rule_outcomes(const Match *match, Value value, uint64_t bits, unsigned predicate);
 
-/* Of two numbers that have the type of the root's operands. */
+/* Of two numbers that have the type of the root's second operand. */
 bool rule_compares(const Match *match, unsigned predicate, uint64_t a, uint64_t b);

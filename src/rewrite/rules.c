@@ -41,12 +41,31 @@ unsigned rule_outcomes(const Match *match, Value value, uint64_t bits, unsigned 
 bool rule_compares(const Match *match, unsigned predicate, uint64_t a, uint64_t b)
 {
     uint64_t holds;
-    Value compared = operand(match->function, match->root, 0);
+    Value compared = operand(match->function, match->root, 1);
     Type type = rule_type(match, compared);
     const Literal operands[] = {{type, a & rule_all(match, compared)}, {type, b & rule_all(match, compared)}};
     evaluate(&match->function->attributes->float_mode, (NodeHead){IR_ICMP, 0, TYPE_I1, {predicate}}, operands, 2,
              &holds);
     return holds;
+}
+
+/* Whether the constant comes out less, equal or greater when it is narrowed. */
+static unsigned effect_of_narrowing(const Match *match, Value wide, Value narrow, uint64_t bits)
+{
+    Type type = rule_type(match, wide);
+    uint64_t narrowed = rule_narrowed(match, wide, narrow, bits);
+    return float_compare(type, float_convert(type, rule_type(match, narrow), narrowed), bits);
+}
+
+bool rule_narrows_exactly(const Match *match, Value wide, Value narrow, uint64_t bits)
+{
+    return effect_of_narrowing(match, wide, narrow, bits) == IF_EQUAL &&
+           !(float_class(rule_type(match, narrow), rule_narrowed(match, wide, narrow, bits)) & CLASS_DENORMAL);
+}
+
+unsigned rule_narrowed_predicate(const Match *match, unsigned predicate, Value wide, Value narrow, uint64_t bits)
+{
+    return (predicate & ~IF_EQUAL) | (predicate & effect_of_narrowing(match, wide, narrow, bits) ? IF_EQUAL : 0);
 }
 
 void note_obstacle(Match *match, const char *fold, const char *obstacle)

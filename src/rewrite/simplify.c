@@ -277,6 +277,22 @@ static bool depends_only_on_operands(Simplifier *simplifier, NodeHead head, cons
            !is_float_arithmetic(simplifier->builder.function, head, operands, count);
 }
 
+/* An operation across lanes gives the same again as long as the same lanes are active, which is within a block. */
+static Value number_across_lanes(Simplifier *simplifier, Value value)
+{
+    Function *function = simplifier->builder.function;
+    Node *node = node_at(function, value);
+    Value *operands = NEW_ZEROS(function->scratch, Value, node->operand_count + FEW_OPERANDS);
+    for (uint32_t i = 0; i < node->operand_count; i++)
+        operands[i] = operand(function, value, i);
+    uint32_t hash = (uint32_t)hash_mix(hash_node(head_of(node), operands, node->operand_count), node->block);
+    HashedNumber *entry = find_entry(simplifier, hash, head_of(node), operands, node->operand_count);
+    if (node_at(function, entry->number)->block == node->block && can_reuse(simplifier, entry->number, node->flags))
+        return entry->number;
+    enter_value(simplifier, entry, hash, value);
+    return 0;
+}
+
 /* Gives 0 if the node is to stay as it is. */
 static Value simplify_in_source_form(Simplifier *simplifier, NodeHead head, const Value *operands, uint32_t count,
                                      Value existing)
@@ -288,7 +304,11 @@ static Value simplify_in_source_form(Simplifier *simplifier, NodeHead head, cons
     if (head.operation == IR_INTRINSIC && sets_float_mode(simplifier->builder.function, head.immediate, operands))
         simplifier->state->has_fixed_float_mode = false;
     bool may_be_known = head.operation == IR_LOAD || head.operation == IR_INTRINSIC;
-    return may_be_known ? find_known_result(simplifier, head, operands) : 0;
+    Value known = may_be_known ? find_known_result(simplifier, head, operands) : 0;
+    if (known || !existing || !count || head.operation != IR_INTRINSIC || !simplifier->state->has_fixed_float_mode)
+        return known;
+    unsigned properties = intrinsic_properties[head.immediate] & (CONVERGENT | READS_MEMORY | WRITES_MEMORY);
+    return properties == CONVERGENT ? number_across_lanes(simplifier, existing) : 0;
 }
 
 Value emit_node(Simplifier *simplifier, NodeHead head, const Value *operands, uint32_t count)

@@ -169,10 +169,23 @@ Value rule_compare_16(Match *match, unsigned predicate, Value a, Value b)
     return EMIT(match->simplifier, MACHINE(compares_of_16_bits[predicate]), TYPE_I1, a, b);
 }
 
-Value rule_carry(Match *match, Value sum, Opcode opcode)
+Value rule_carry(Match *match, Value sum)
 {
     Function *function = match->function;
-    rewrite_node(function, sum, (NodeHead){.operation = MACHINE(opcode), .type = TYPE_I32},
-                 VALUES(operand(function, sum, 0), operand(function, sum, 1)));
-    return BUILD(&match->simplifier->builder, IR_SECOND_RESULT, TYPE_I1, sum);
+    Builder *builder = &match->simplifier->builder;
+    bool adds = operation_of(function, sum) == IR_ADD;
+    Value x = operand(function, sum, 0), y = operand(function, sum, 1), last = sum;
+    NodeHead first_step = {.operation = MACHINE(adds ? V_ADD_CO_U32 : V_SUB_CO_U32), .type = TYPE_I32};
+    if (type_of(function, sum) == TYPE_I32) {
+        rewrite_node(function, sum, first_step, VALUES(x, y));
+    } else {
+        *builder = builder_before(function, sum);
+        Value low_x = rule_low(match, x), low_y = rule_low(match, y), high_x = rule_high(match, x),
+              high_y = rule_high(match, y), low = build_node(builder, first_step, VALUES(low_x, low_y));
+        last = BUILD(builder, MACHINE(adds ? V_ADD_CO_CI_U32 : V_SUB_CO_CI_U32), TYPE_I32, high_x, high_y,
+                     BUILD(builder, IR_SECOND_RESULT, TYPE_I1, low));
+        rewrite_node(function, sum, (NodeHead){.operation = IR_COMPOSE, .type = TYPE_I64}, VALUES(low, last));
+        *builder = builder_before(function, match->root);
+    }
+    return BUILD(builder, IR_SECOND_RESULT, TYPE_I1, last);
 }

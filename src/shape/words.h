@@ -228,7 +228,7 @@ Value rule_low(Match *match, Value value);
 Value rule_high(Match *match, Value value);
 Value rule_widened(Match *match, Value value); /* to an i64 with an undefined high half */
 Value rule_compare_16(Match *match, unsigned predicate, Value a, Value b);
-Value rule_carry(Match *match, Value sum, Opcode opcode); /* turns the sum into that operation */
+Value rule_carry(Match *match, Value sum); /* turns a sum or a difference into operations that give it */
 
 /* These cover a tree of any shape at the root, or give 0 if that does not save as many operations as asked. */
 Value rule_byte_permutation(Match *match, unsigned saving);

@@ -158,7 +158,12 @@ static Literal run_value(Run *run, Value value)
     case IR_UNDEFINED: return (Literal){node.type, random_bits() & low_mask(type_bits(node.type))};
     case IR_SECOND_RESULT: {
         Value sum = operand(function, value, 0);
-        return (Literal){TYPE_I1, run_value(run, sum).bits < run_value(run, operand(function, sum, 0)).bits};
+        uint64_t terms[3] = {0};
+        for (unsigned i = 0; i < node_at(function, sum)->operand_count; i++)
+            terms[i] = run_value(run, operand(function, sum, i)).bits;
+        unsigned opcode = operation_of(function, sum) - IR_FIRST_MACHINE;
+        bool borrows = opcode == V_SUB_CO_U32 || opcode == V_SUB_CO_CI_U32;
+        return (Literal){TYPE_I1, borrows ? terms[0] < terms[1] + terms[2] : terms[0] + terms[1] + terms[2] > UINT32_MAX};
     }
     }
     bool adds = node.operation == IR_FADD || node.operation == IR_FSUB;

@@ -53,7 +53,7 @@ static Arena trial_arena = {.failure = &trial_failure};
 
 static const Type all_types[] = {TYPE_I1,  TYPE_I32, TYPE_I64,   TYPE_V2I16,  TYPE_F16,
                                  TYPE_F32, TYPE_F64, TYPE_V2F16, TYPE_V2BF16, TYPE_V2F32};
-static const Type source_types[] = {TYPE_I1, TYPE_I8, TYPE_I16, TYPE_I32, TYPE_I64, TYPE_F32};
+static const Type source_types[] = {TYPE_I1, TYPE_I8, TYPE_I16, TYPE_I32, TYPE_I64, TYPE_F16, TYPE_F32, TYPE_F64};
 
 enum { FOR_INTEGERS = FOR_I1 | FOR_I8 | FOR_I16 | FOR_I32 | FOR_I64 };
 
