@@ -59,6 +59,8 @@ const Pass passes[] = {
     OPTIONAL("objects", NEEDS_ORDER, classify_accesses),
     OPTIONAL("values", NEEDS_ORDER, propagate_with_loads),
     OPTIONAL("graph", TIDIES, simplify_graph),
+    OPTIONAL("stores", 0, remove_overwritten_stores),
+    OPTIONAL("arms", NEEDS_ORDER, merge_arms),
     OPTIONAL("invariants", NEEDS_ORDER, hoist_accesses),
     TIDY_UP,
     OPTIONAL("unroll", NEEDS_ORDER, unroll_loops),

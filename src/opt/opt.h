@@ -38,6 +38,12 @@ void hoist_accesses(Function *function);
 /* An edge that decides the branches after it goes straight to where they lead. */
 void thread_jumps(Function *function);
 
+/* It does not need the order. */
+void remove_overwritten_stores(Function *function);
+
+/* What all arms of a branch start or end with is done once, outside them. */
+void merge_arms(Function *function);
+
 /* Short arms of branches run unconditionally, and their phis become selects. It takes the legal form too. */
 void flatten_branches(Function *function);
 

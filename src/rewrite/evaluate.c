@@ -169,6 +169,7 @@ static uint64_t evaluate_arithmetic(Evaluation *evaluation, NodeHead head, const
     case IR_FSUB: return float_add(type, a, b ^ sign_mask(type));
     case IR_FMUL: return float_multiply(type, a, b);
     case IR_FDIV: return float_divide(type, a, b);
+    case IR_SQRT: return float_square_root(type, a);
     case IR_FMA: return float_fma(type, a, b, c);
     case IR_FMAD: return multiply_then_add(evaluation, type, a, b, c);
     case IR_MINNUM: return extreme_number(evaluation, type, a, b, IF_LESS);

@@ -166,6 +166,20 @@ uint64_t float_divide(Type type, uint64_t a, uint64_t b)
     return pack(type, (Exact){sign != 0, x.exponent - y.exponent, quotient});
 }
 
+uint64_t float_square_root(Type type, uint64_t a)
+{
+    if (is_of(type, a, CLASS_NAN | CLASS_ZERO | CLASS_PLUS_INFINITY))
+        return float_convert(type, type, a);
+    if (a & sign_mask(type))
+        return default_nan(type);
+    Exact x = normalise(unpack(type, a), 124);
+    x = normalise(x, 124 + (x.exponent & 1));
+    Wide root = 0;
+    for (Wide bit = (Wide)1 << 62; bit; bit >>= 1)
+        root |= (root | bit) * (root | bit) <= x.significand ? bit : 0;
+    return pack(type, (Exact){false, x.exponent / 2, root | (root * root != x.significand)});
+}
+
 uint64_t float_scale(Type type, uint64_t a, int64_t exponent)
 {
     if (is_of(type, a, CLASS_NAN | CLASS_INFINITY))

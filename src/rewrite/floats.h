@@ -44,6 +44,7 @@ unsigned float_compare(Type type, uint64_t a, uint64_t b);
 uint64_t float_add(Type type, uint64_t a, uint64_t b);
 uint64_t float_multiply(Type type, uint64_t a, uint64_t b);
 uint64_t float_divide(Type type, uint64_t a, uint64_t b);
+uint64_t float_square_root(Type type, uint64_t a);
 uint64_t float_fma(Type type, uint64_t a, uint64_t b, uint64_t c);
 uint64_t float_scale(Type type, uint64_t a, int64_t exponent);
 uint64_t float_round(Type type, uint64_t a, Rounding rounding);

@@ -128,8 +128,21 @@ static bool is_id_below_count(const Function *function, Value id, Value count)
            describes_launch(function, base->immediate) && offset == HIDDEN_GROUP_COUNT + 4 * dimension;
 }
 
-static Value known_intrinsic(Function *function, NodeHead head, const Value *operands)
+/* These powers are one operation. */
+static Value simple_power(Simplifier *simplifier, NodeHead head, Value base, Value exponent)
 {
+    Function *function = simplifier->builder.function;
+    if (is_constant_equal(function, exponent, float_of(head.type, 2)))
+        return emit_node(simplifier, (NodeHead){IR_FMUL, head.flags, head.type, {0}}, VALUES(base, base));
+    head.immediate = INTRINSIC_EXP2;
+    return is_constant_equal(function, base, float_of(head.type, 2)) ? emit_node(simplifier, head, &exponent, 1) : 0;
+}
+
+static Value known_intrinsic(Simplifier *simplifier, NodeHead head, const Value *operands)
+{
+    Function *function = simplifier->builder.function;
+    if (head.immediate == INTRINSIC_POW && is_small_scalar(head.type))
+        return simple_power(simplifier, head, operands[0], operands[1]);
     if (head.immediate == INTRINSIC_AMDGCN_WAVEFRONTSIZE)
         return constant(function, head.type, function->target->wave_size);
     bool asks_for_lds = head.immediate == INTRINSIC_AMDGCN_IS_SHARED;
@@ -150,6 +163,6 @@ Value find_known_result(Simplifier *simplifier, NodeHead head, const Value *oper
         return head.immediate == ICMP_ULT && is_id_below_count(function, operands[0], operands[1])
                    ? constant(function, TYPE_I1, 1)
                    : 0;
-    default: return known_intrinsic(function, head, operands);
+    default: return known_intrinsic(simplifier, head, operands);
     }
 }

@@ -16,7 +16,7 @@ Value simplify_parts(Simplifier *simplifier, NodeHead head, const Value *operand
 Value simplify_pointers(Simplifier *simplifier, NodeHead head, const Value *operands);
 
 /* For a LOAD, an ICMP or an INTRINSIC whose result follows from a constant variable, the kernel's attributes or the
- * processor. */
+ * processor; and for a power that is a simpler operation. */
 Value find_known_result(Simplifier *simplifier, NodeHead head, const Value *operands);
 
 /* The pointer without its constant offsets, whose sum is added to `offset`. */

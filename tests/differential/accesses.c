@@ -112,6 +112,13 @@ void make_access(Generator *generator)
     }
 }
 
+void store_anywhere(Generator *generator, Entry value)
+{
+    Place place = pick_any_place(generator, type_bits(value.type) / 8);
+    add_line(generator, "  store %s %s, %s, align %u", spell(generator, value.type), value.name, place.pointer,
+             place.alignment);
+}
+
 /* The same memory for some work-items, through a flat pointer whose space cannot be inferred. */
 static Entry disguise(Generator *generator, Entry pointer)
 {

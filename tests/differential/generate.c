@@ -127,6 +127,49 @@ static void make_if(Generator *generator)
     branch_on(generator, pick_variable(generator, TYPE_I1), own);
 }
 
+/* Starts and ends with what the two seeds give, which is mostly the same in each arm. */
+static void make_twin_arm(Generator *generator, unsigned label, Join *join, const uint64_t *seeds)
+{
+    uint32_t scope = generator->pool.count;
+    start_block(generator, label);
+    if (chance(generator, 25))
+        make_access(generator);
+    uint64_t own_seed = next_random(&generator->state);
+    generator->state = seeds[0];
+    make_access(generator);
+    generator->state = own_seed;
+    if (chance(generator, 50))
+        make_nested(generator);
+    Entry stored = {pick(generator, TYPE_I32), TYPE_I32, true};
+    add_edge(generator, join, NULL);
+    close_scope(generator, scope);
+    generator->pool.count = scope;
+    own_seed = next_random(&generator->state);
+    generator->state = seeds[1];
+    for (unsigned count = 1 + below(generator, 2); count; count--)
+        store_anywhere(generator, stored);
+    generator->state = own_seed;
+    if (chance(generator, 25))
+        make_neighbours(generator);
+    close_scope(generator, scope);
+    add_line(generator, "  br label %%b%u", join->label);
+    generator->pool.count = scope;
+}
+
+static void make_twins(Generator *generator)
+{
+    Text condition = pick_variable(generator, TYPE_I1);
+    Join *join = create_join(generator, false, NULL);
+    uint64_t seeds[2];
+    seeds[0] = next_random(&generator->state);
+    seeds[1] = next_random(&generator->state);
+    unsigned first = generator->next_name++, second = generator->next_name++;
+    branch(generator, condition, first, second);
+    make_twin_arm(generator, first, join, seeds);
+    make_twin_arm(generator, second, join, seeds);
+    enter_join(generator, join);
+}
+
 static void make_switch(Generator *generator)
 {
     unsigned arm_count = 2 + below(generator, 4), first_arm = generator->next_name;
@@ -443,6 +486,7 @@ static const struct {
     {make_matrix_loop, 6, WITH_PRODUCTS, NEEDS_CONVERGENCE | NEEDS_KERNEL},
     {make_call, 6, WITH_CALLS, NEEDS_HELPER},
     {make_if, 12, WITH_BRANCHES, NEEDS_DEPTH},
+    {make_twins, 5, WITH_BRANCHES | WITH_MEMORY, NEEDS_DEPTH},
     {make_switch, 2, WITH_BRANCHES, NEEDS_DEPTH},
     {make_escape, 5, WITH_BRANCHES | WITH_LOOPS, 0},
     {make_loop, 7, WITH_LOOPS, NEEDS_DEPTH},

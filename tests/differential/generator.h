@@ -143,6 +143,7 @@ void make_matrix_loop(Generator *generator);
 /* accesses.c */
 
 void make_access(Generator *generator);
+void store_anywhere(Generator *generator, Entry value);
 void make_neighbours(Generator *generator);
 void make_pointer(Generator *generator);
 void make_shared_access(Generator *generator);

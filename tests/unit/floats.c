@@ -47,6 +47,7 @@ static void assert_same(Type type, uint64_t got, uint64_t expected)
         assert_same(type, float_add(type, a, b), BIT_CAST(Bits, Host, x + y));                               \
         assert_same(type, float_multiply(type, a, b), BIT_CAST(Bits, Host, x *y));                           \
         assert_same(type, float_divide(type, a, b), BIT_CAST(Bits, Host, x / y));                            \
+        assert_same(type, float_square_root(type, a), BIT_CAST(Bits, Host, sqrt##suffix(x)));                \
         assert_same(type, float_fma(type, a, b, c), BIT_CAST(Bits, Host, fma##suffix(x, y, z)));             \
         assert_same(type, float_scale(type, a, exponent), BIT_CAST(Bits, Host, ldexp##suffix(x, exponent))); \
         assert_same(type, float_round(type, a, TO_NEAREST), BIT_CAST(Bits, Host, rint##suffix(x)));          \

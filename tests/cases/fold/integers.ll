@@ -122,3 +122,25 @@ define i32 @offset_stays_in_the_access(i32 %index) {
   %word = load i32, ptr addrspace(3) %from
   ret i32 %word
 }
+
+; The comparison is the carry of the addition, and the second the borrow of the subtraction.
+; lacks: v_cmp_.._u64
+; run: out(i64, [1, 1, 2**64 - 1 - 2, 0]), data(i64, [2**64 - 1]), i64(2)
+; run: out(i64, [2**32 + 1, 0, 2**64 - 2**32 + 1, 1]), data(i64, [1]), i64(2**32)
+define amdgpu_kernel void @wide_carries(ptr addrspace(1) %out, ptr addrspace(1) %in, i64 %y) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %place = getelementptr i64, ptr addrspace(1) %in, i32 %lane
+  %x = load i64, ptr addrspace(1) %place
+  %sum = add i64 %x, %y
+  %carries = icmp ult i64 %sum, %x
+  %carry = zext i1 %carries to i64
+  %difference = sub i64 %x, %y
+  %borrows = icmp ugt i64 %difference, %x
+  %borrow = zext i1 %borrows to i64
+  %one = insertelement <4 x i64> poison, i64 %sum, i32 0
+  %two = insertelement <4 x i64> %one, i64 %carry, i32 1
+  %three = insertelement <4 x i64> %two, i64 %difference, i32 2
+  %all = insertelement <4 x i64> %three, i64 %borrow, i32 3
+  store <4 x i64> %all, ptr addrspace(1) %out
+  ret void
+}
