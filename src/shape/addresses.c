@@ -355,13 +355,15 @@ void shape_addresses(Function *function)
     if (is_kernel(function))
         rebase_hidden_arguments(function);
     Shaper shaper = {.function = function, .simplifier = simplifier_create(function)};
+    /* A simplifier must meet the nodes of a block in order, and the members are shaped in a second walk. */
+    Simplifier *for_buffers = simplifier_create(function);
     FOR_EACH_BLOCK (block, function) {
         FOR_EACH_VALUE (value, function, block) {
             const Node *node = node_at(function, value);
             if (is_access(node->operation) && (node->uses || has_effects(node)))
                 add_member(&shaper, value);
             else if (node->operation == IR_INTRINSIC)
-                shape_buffer_offset(shaper.simplifier, value);
+                shape_buffer_offset(for_buffers, value);
         }
     }
     FOR_EACH (member, &shaper.members)

@@ -1,4 +1,4 @@
-/* Shapes the offsets of raw buffer accesses, and merges those that follow one another and continue each other's words.
+/* Shapes the offsets of raw buffer accesses, and merges those that continue each other's words.
  *
  * The hardware checks each word of such an access against the buffer's bounds, so a wide one does what the narrow ones
  * did, provided that the offset does not wrap between them. */
@@ -7,6 +7,7 @@
 #include "shape/access.h"
 #include "shape/sums.h"
 
+enum { MOST_OPEN = 32 };
 enum { RESOURCE, OFFSET, SCALAR_OFFSET, POLICY, SOURCE_TYPE, OPERAND_COUNT };
 enum { CACHE_BITS = 7, MOST_WORDS = 4 }; /* other bits of a policy ask for swizzling, or make it volatile */
 
@@ -37,6 +38,17 @@ static BufferAccess describe_buffer_access(Function *function, Value value)
     return access;
 }
 
+/* Shows the simplifier an offset that stays as it is, so that the neighbours find it instead of computing it again. */
+static void offer_as_base(Simplifier *simplifier, Value offset, Value access)
+{
+    Function *function = simplifier->builder.function;
+    const Node *node = node_at(function, offset);
+    if (node->uses != 1 || node->block != node_at(function, access)->block || node->operation != IR_SHL)
+        return;
+    move_value(function, offset, node->block, access);
+    simplify_value(simplifier, offset);
+}
+
 /* (x | 16) << 2 becomes (x << 2) + 64, so that neighbours share the shift and the instruction takes the constant. */
 void shape_buffer_offset(Simplifier *simplifier, Value value)
 {
@@ -50,8 +62,9 @@ void shape_buffer_offset(Simplifier *simplifier, Value value)
     simplifier->builder = builder_before(function, value);
     Value base = remove_constants(simplifier, offset, &removed);
     uint32_t number = (uint32_t)removed, possible = (uint32_t)~known_bits(simplifier, base).zeros;
-    if (!(number & LARGEST_IMMEDIATE) || (possible & number && possible > UINT32_MAX - number)) {
+    if (!number || (possible & number && possible > UINT32_MAX - number)) {
         remove_if_dead(function, base);
+        offer_as_base(simplifier, offset, value);
         return;
     }
     NodeHead sum = {IR_ADD, NO_UNSIGNED_WRAP, TYPE_I32, {0}};
@@ -61,7 +74,7 @@ void shape_buffer_offset(Simplifier *simplifier, Value value)
     }
     Value immediate = constant(function, TYPE_I32, number & LARGEST_IMMEDIATE);
     set_operand(function, value, (access.data != 0) + OFFSET,
-                build_node(&simplifier->builder, sum, VALUES(base, immediate)));
+                number & LARGEST_IMMEDIATE ? build_node(&simplifier->builder, sum, VALUES(base, immediate)) : base);
     remove_if_dead(function, offset);
 }
 
@@ -108,15 +121,33 @@ static Value merge_pair(Function *function, const BufferAccess *first, const Buf
     return load;
 }
 
+/* Those that a later access may still continue: the loads since the last write, or else the last store. */
+typedef struct {
+    BufferAccess items[MOST_OPEN];
+    unsigned count; /* beyond the room, each new one takes the place of the oldest */
+} OpenAccesses;
+
+static void merge_or_open(Function *function, OpenAccesses *open, const BufferAccess *access)
+{
+    for (BufferAccess *earlier = open->items; earlier < open->items + MINIMUM(open->count, MOST_OPEN); earlier++)
+        if (continues(function, earlier, access)) {
+            *earlier = describe_buffer_access(function, merge_pair(function, earlier, access));
+            return;
+        }
+    if (has_effects(node_at(function, access->value)) || (open->count && open->items[0].data))
+        open->count = 0;
+    if (access->words && access->words < MOST_WORDS)
+        open->items[open->count++ % MOST_OPEN] = *access;
+}
+
 void merge_buffer_accesses(Function *function, BlockId block)
 {
-    BufferAccess last = {0};
+    OpenAccesses open;
+    open.count = 0;
     FOR_EACH_VALUE (value, function, block) {
         if (!(properties_of(node_at(function, value)) & (READS_MEMORY | WRITES_MEMORY)))
             continue;
         BufferAccess access = describe_buffer_access(function, value);
-        if (continues(function, &last, &access))
-            access = describe_buffer_access(function, merge_pair(function, &last, &access));
-        last = access;
+        merge_or_open(function, &open, &access);
     }
 }

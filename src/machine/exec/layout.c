@@ -110,7 +110,15 @@ void split_edges(MirFunction *mir)
     apply_changes(mir, changes);
 }
 
-/* Sends edges past blocks that only jump forwards, and marks those to be dropped. */
+/* Whether the block before a latch can close the loop in its place. */
+static bool follows_only_test(const MirFunction *mir, BlockId latch)
+{
+    const MirBlock *block = mir_block(mir, latch), *test = mir_block(mir, latch - 1);
+    return block->predecessors.count == 1 && block->predecessors.items[0] == latch - 1 && test->successors[1] &&
+           test->place.loop == block->place.loop && test->place.loop == block->successors[0];
+}
+
+/* Sends edges past blocks that only jump, and marks those to be dropped. A loop keeps a single edge back. */
 static void thread_jumps(MirFunction *mir, Change *changes)
 {
     for (BlockId id = mir->blocks.count; --id;) {
@@ -121,7 +129,8 @@ static void thread_jumps(MirFunction *mir, Change *changes)
         if (block->successors[1] && block->successors[0] == block->successors[1])
             make_jump(block);
         changes[id].is_dropped = block->instructions.count == 1 && terminator_of(block)->opcode == S_BRANCH &&
-                                 id != ENTRY_BLOCK && block->place.loop != id && block->successors[0] > id;
+                                 id != ENTRY_BLOCK && block->place.loop != id &&
+                                 (block->successors[0] > id || follows_only_test(mir, id));
     }
 }
 

@@ -41,3 +41,28 @@ define amdgpu_kernel void @offsets(ptr addrspace(1) %out, ptr addrspace(1) %in) 
   store i32 %sum, ptr addrspace(1) %place
   ret void
 }
+
+; Two rows are read in turns. The last load must see the store before it.
+; count: 2 ^buffer_load_(dwordx2|b64)
+; run: out(i32, [0 + 4 + 1 + 5 + 77]), inout(i32, range(8), [0, 1, 77, 3, 4, 5, 6, 7])
+define amdgpu_kernel void @interleaved(ptr addrspace(1) %out, ptr addrspace(1) %in) {
+  %from = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %in, i16 0, i64 32, i32 822243328)
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %at0 = shl i32 %id, 5
+  %at1 = add nuw i32 %at0, 4
+  %at2 = add nuw i32 %at0, 8
+  %at4 = add nuw i32 %at0, 16
+  %at5 = add nuw i32 %at0, 20
+  %a = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %from, i32 %at0, i32 0, i32 0)
+  %b = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %from, i32 %at4, i32 0, i32 0)
+  %c = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %from, i32 %at1, i32 0, i32 0)
+  %d = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %from, i32 %at5, i32 0, i32 0)
+  call void @llvm.amdgcn.raw.ptr.buffer.store.i32(i32 77, ptr addrspace(8) %from, i32 %at2, i32 0, i32 0)
+  %e = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %from, i32 %at2, i32 0, i32 0)
+  %ab = add i32 %a, %b
+  %cd = add i32 %c, %d
+  %four = add i32 %ab, %cd
+  %sum = add i32 %four, %e
+  store i32 %sum, ptr addrspace(1) %out
+  ret void
+}
