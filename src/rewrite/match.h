@@ -255,6 +255,9 @@ static inline bool rule_disjoint(const Match *match, Value a, Value b)
     return !(rule_possible(match, a) & rule_possible(match, b));
 }
 
+/* Whether at most one bit is set, as in a stride that a loop doubles or halves. */
+bool rule_power_or_zero(const Match *match, Value value);
+
 /* Which of IF_LESS, IF_EQUAL and IF_GREATER can come of comparing the value with the constant. */
 unsigned rule_outcomes(const Match *match, Value value, uint64_t bits, unsigned predicate);
 

@@ -21,6 +21,57 @@ Value splat_constant(Function *function, Type type, uint64_t lane)
     return constant(function, type, vector_lanes(type) ? lane << element_bits(type) | lane : lane);
 }
 
+/* What is to be shown of a value: that it has at most one bit set and, perhaps, that this is not the sign. The claim
+ * for a phi may rest on the same claim for its earlier values. */
+typedef struct {
+    Value value;
+    bool is_positive;
+} PowerClaim;
+
+static bool is_power(const Match *match, PowerClaim claim, PowerClaim assumed, unsigned depth);
+
+static bool is_power_by_induction(const Match *match, PowerClaim claim, unsigned depth)
+{
+    for (uint32_t i = 0; i < 2; i++)
+        if (!is_power(match, (PowerClaim){operand(match->function, claim.value, i), claim.is_positive}, claim, depth))
+            return false;
+    return true;
+}
+
+static bool is_power(const Match *match, PowerClaim claim, PowerClaim assumed, unsigned depth)
+{
+    const Function *function = match->function;
+    const Node *node = node_at(function, claim.value);
+    if (node->operation == IR_CONSTANT)
+        return !(node->bits & (node->bits - 1)) && !(claim.is_positive && node->bits == sign_mask(node->type));
+    if (claim.value == assumed.value)
+        return assumed.is_positive || !claim.is_positive;
+    if (!depth-- || !node->operand_count || type_bits(node->type) > 64)
+        return false;
+    PowerClaim first = {operand(function, claim.value, 0), claim.is_positive}, positive_first = {first.value, true};
+    switch (node->operation) {
+    case IR_SHL: return !claim.is_positive && is_power(match, first, assumed, depth);
+    case IR_LSHR:
+    case IR_ZEXT: return is_power(match, first, assumed, depth);
+    case IR_ASHR:
+    case IR_SEXT: return is_power(match, positive_first, assumed, depth);
+    case IR_SDIV:
+        return is_constant_equal(function, operand(function, claim.value, 1), 2) &&
+               is_power(match, positive_first, assumed, depth);
+    case IR_PHI:
+        return node->operand_count == 2 && match->simplifier->state->sees_whole_graph &&
+               (is_power_by_induction(match, (PowerClaim){claim.value, true}, depth) ||
+                (!claim.is_positive && is_power_by_induction(match, claim, depth)));
+    default: return false;
+    }
+}
+
+bool rule_power_or_zero(const Match *match, Value value)
+{
+    enum { DEEPEST_SEARCH = 5 };
+    return is_power(match, (PowerClaim){value, false}, (PowerClaim){0}, DEEPEST_SEARCH);
+}
+
 unsigned rule_outcomes(const Match *match, Value value, uint64_t bits, unsigned predicate)
 {
     uint64_t possible = rule_possible(match, value), ones = rule_ones(match, value);

@@ -163,7 +163,8 @@ static Literal run_value(Run *run, Value value)
             terms[i] = run_value(run, operand(function, sum, i)).bits;
         unsigned opcode = operation_of(function, sum) - IR_FIRST_MACHINE;
         bool borrows = opcode == V_SUB_CO_U32 || opcode == V_SUB_CO_CI_U32;
-        return (Literal){TYPE_I1, borrows ? terms[0] < terms[1] + terms[2] : terms[0] + terms[1] + terms[2] > UINT32_MAX};
+        return (Literal){TYPE_I1,
+                         borrows ? terms[0] < terms[1] + terms[2] : terms[0] + terms[1] + terms[2] > UINT32_MAX};
     }
     }
     bool adds = node.operation == IR_FADD || node.operation == IR_FSUB;

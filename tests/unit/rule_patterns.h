@@ -252,6 +252,7 @@ static Type operand_type(unsigned operation, Type type, unsigned index, Type fir
     case IR_FCMP: return index ? first : random_type(FOR_F16 | FOR_F32 | FOR_F64);
     case IR_IS_CLASS: return index ? TYPE_I32 : random_type(FOR_F16 | FOR_F32 | FOR_F64);
     case IR_SELECT: return index ? type : TYPE_I1;
+    case IR_CTTZ: return index ? TYPE_I1 : type;
     case IR_SHL:
     case IR_LSHR:
     case IR_ASHR:

@@ -67,3 +67,42 @@ define amdgpu_kernel void @same_swizzle_twice(ptr addrspace(1) %out, i32 %x) {
   store i32 %rest, ptr addrspace(1) %out
   ret void
 }
+
+; A stride that doubles needs no division.
+; lacks: v_rcp
+; run: out(i32, [sum(45 % d + 45 // d for d in (2, 4, 8, 16))]), i32(45), i32(20)
+define amdgpu_kernel void @doubling_stride(ptr addrspace(1) %out, i32 %x, i32 %end) {
+entry:
+  br label %loop
+loop:
+  %stride = phi i32 [ 2, %entry ], [ %doubled, %loop ]
+  %sum = phi i32 [ 0, %entry ], [ %new, %loop ]
+  %remainder = urem i32 %x, %stride
+  %quotient = udiv i32 %x, %stride
+  %both = add i32 %remainder, %quotient
+  %new = add i32 %sum, %both
+  %doubled = mul i32 %stride, 2
+  %goes_on = icmp ult i32 %doubled, %end
+  br i1 %goes_on, label %loop, label %exit
+exit:
+  store i32 %new, ptr addrspace(1) %out
+  ret void
+}
+
+; Shifting the sign to the right gives no powers of two.
+; run: out(i32, [0xe0000005 % 0x80000000 + 0xe0000005 % 0xc0000000 + 5]), i32(0xe0000005 - 2**32), i32(-2**28)
+define amdgpu_kernel void @negative_stride(ptr addrspace(1) %out, i32 %x, i32 %end) {
+entry:
+  br label %loop
+loop:
+  %stride = phi i32 [ -2147483648, %entry ], [ %halved, %loop ]
+  %sum = phi i32 [ 0, %entry ], [ %new, %loop ]
+  %remainder = urem i32 %x, %stride
+  %new = add i32 %sum, %remainder
+  %halved = ashr i32 %stride, 1
+  %goes_on = icmp ne i32 %halved, %end
+  br i1 %goes_on, label %loop, label %exit
+exit:
+  store i32 %new, ptr addrspace(1) %out
+  ret void
+}
