@@ -211,16 +211,17 @@ void make_shared_access(Generator *generator)
     Text value = pick(generator, type), cell = shared_cell(generator), spelled = spell(generator, type);
     if (choice == 1 && has(generator, WITH_ATOMICS)) {
         Text operation = ONE_OF(generator, "add", "add", "sub", "and", "or", "xor", "max", "min", "umax", "umin");
-        /* The interpreter has lanes take their turns round by round. Only a convergent operation holds a loop to that.
-         */
-        if (generator->depth)
-            add_line(generator, "  call void @llvm.amdgcn.wave.barrier()");
+        /* The interpreter has lanes take their turns together and in order. Only a convergent operation keeps the
+         * optimiser from giving some of them their own copy of the atomic. */
+        add_line(generator, "  call void @llvm.amdgcn.wave.barrier()");
         Text old = DEFINE(generator, type, "atomicrmw %s ptr addrspace(1) %s, %s %s syncscope(\"agent\") monotonic",
                           operation, cell, spelled, value);
         if (chance(generator, 60))
             offer(generator, type, old);
         return;
     }
+    if (generator->loop && generator->loop->outer) /* as above: other lanes may have stayed longer in the inner loop */
+        add_line(generator, "  fence syncscope(\"wavefront\") acq_rel");
     /* The first load could be a scalar one, and the second cannot. */
     offer(generator, type, DEFINE(generator, type, "load %s, ptr addrspace(1) %s", spelled, cell));
     Text uniform =
