@@ -35,6 +35,7 @@ $(BUILD)/objects/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
+# The head of this file says why the host may fuse its arithmetic.
 $(BUILD)/objects/src/sim/execute/matrix_plain.o: private ALL_CFLAGS += -ffp-contract=fast
 
 $(BUILD)/internal.a: $(call objects,$(COMPILER_FOLDERS))

@@ -252,11 +252,6 @@ void replace_value(Function *function, Value old, Value replacement)
     node->few_operands[0] = replacement;
 }
 
-static bool is_dead(const Node *node)
-{
-    return !node->uses && node->block && node->operation != IR_PHI && !has_effects(node);
-}
-
 void remove_if_dead(Function *function, Value value)
 {
     if (!is_dead(node_at(function, value)))

@@ -170,6 +170,18 @@ static inline bool has_effects(const Node *node)
     return properties_of(node) & (WRITES_MEMORY | TERMINATES);
 }
 
+/* Whether it gives the same wherever it is computed, whichever lanes are active there. */
+static inline bool is_movable_node(const Node *node)
+{
+    return (properties_of(node) & (PURE | CONVERGENT)) == PURE;
+}
+
+/* A phi never counts, since removing one may remove values that come after it. */
+static inline bool is_dead(const Node *node)
+{
+    return !node->uses && node->block && node->operation != IR_PHI && !has_effects(node);
+}
+
 /* These may still name forwarded values. */
 static inline Value *operand_slots(Node *node)
 {
@@ -213,6 +225,14 @@ static inline bool is_constant_equal(const Function *function, Value value, uint
     for (Value value = block_at(function, block)->first, value##_next_;                                     \
          operation_of(function, value) == IR_PHI && (value##_next_ = node_at(function, value)->next, true); \
          value = value##_next_)
+
+static inline Value first_after_phis(const Function *function, BlockId block)
+{
+    Value value = block_at(function, block)->first;
+    while (operation_of(function, value) == IR_PHI)
+        value = node_at(function, value)->next;
+    return value;
+}
 
 /* The bits are cut to the type's width. */
 Value constant(Function *function, Type type, uint64_t bits);

@@ -13,11 +13,6 @@
 
 enum { LONGEST_SEARCH = 32, MOST_ARMS = 8, LARGEST_ADDRESS = 16 };
 
-static bool is_pure(const Node *node)
-{
-    return (properties_of(node) & (PURE | CONVERGENT)) == PURE;
-}
-
 static bool are_alike(const Node *a, const Node *b)
 {
     return a->operation == b->operation && a->type == b->type && a->immediate == b->immediate &&
@@ -27,8 +22,8 @@ static bool are_alike(const Node *a, const Node *b)
 /* The flags of one node that stands for both. */
 static unsigned common_flags(Function *function, NodeHead head, const Node *other)
 {
-    bool has_class = head.operation == IR_LOAD || head.operation == IR_STORE;
-    return has_class ? common_alias_class(function, head.flags, other->alias_class) : head.flags & other->flags;
+    return is_access(head.operation) ? common_alias_class(function, head.flags, other->alias_class)
+                                     : head.flags & other->flags;
 }
 
 /* ---- The start of two arms ---- */
@@ -46,7 +41,7 @@ static bool can_leave_arm(const Function *function, Value value)
     for (uint32_t i = 0; i < node->operand_count; i++)
         if (node_at(function, operand(function, value, i))->block == node->block)
             return false;
-    return is_pure(node) || node->operation == IR_LOAD;
+    return is_movable_node(node) || node->operation == IR_LOAD;
 }
 
 static Value find_twin(const Function *function, Value value, BlockId arm)
@@ -112,7 +107,7 @@ static bool are_all_alike(const Function *function, const Counterparts *each)
 
 static bool gives_same_again(const Node *node)
 {
-    return is_pure(node) && !(properties_of(node) & USES_FLOAT_MODE) && node->operation != IR_FREEZE;
+    return is_movable_node(node) && !(properties_of(node) & USES_FLOAT_MODE) && node->operation != IR_FREEZE;
 }
 
 /* Whether the arms compute them in the same way from the same values. `budget` counts down the operations. */
@@ -155,11 +150,11 @@ static Value compute_again(Builder *builder, Counterparts each)
 static Value final_store(const Function *function, BlockId arm)
 {
     Value value = node_at(function, block_at(function, arm)->last)->previous;
-    for (unsigned count = 0; value && count < LONGEST_SEARCH && is_pure(node_at(function, value)); count++)
+    for (unsigned count = 0; value && count < LONGEST_SEARCH && is_movable_node(node_at(function, value)); count++)
         value = node_at(function, value)->previous;
     const Node *node = node_at(function, value);
-    bool is_plain = node->operation == IR_STORE && !node->access.is_volatile && !node->access.ordering;
-    return is_plain && block_at(function, arm)->successors.count == 1 ? value : 0;
+    bool is_plain_store = node->operation == IR_STORE && is_plain(node->access);
+    return is_plain_store && block_at(function, arm)->successors.count == 1 ? value : 0;
 }
 
 static bool can_be_one_store(const Function *function, const Counterparts *stores)
@@ -172,14 +167,6 @@ static bool can_be_one_store(const Function *function, const Counterparts *store
     unsigned budget = LARGEST_ADDRESS;
     return !is_aggregate(type) && are_all_alike(function, stores) &&
            are_computed_alike(function, operands_of(function, *stores, 0), &budget);
-}
-
-static Value first_after_phis(const Function *function, BlockId block)
-{
-    Value value = block_at(function, block)->first;
-    while (operation_of(function, value) == IR_PHI)
-        value = node_at(function, value)->next;
-    return value;
 }
 
 /* Gives whether there was such a store. */

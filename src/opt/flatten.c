@@ -34,7 +34,7 @@ static unsigned cost_of(const Function *function, const Node *node)
         return TOO_COSTLY;
     if (node->operation == IR_LEAVE_LOOP || node->operation == IR_PHI)
         return 0;
-    if ((properties_of(node) & (PURE | CONVERGENT)) != PURE)
+    if (!is_movable_node(node))
         return TOO_COSTLY;
     switch (node->operation) {
     case IR_EXTRACT:

@@ -38,7 +38,7 @@ void hoist_accesses(Function *function);
 /* An edge that decides the branches after it goes straight to where they lead. */
 void thread_jumps(Function *function);
 
-/* It does not need the order. */
+/* Works within each block, so it does not need the order. */
 void remove_overwritten_stores(Function *function);
 
 /* What all arms of a branch start or end with is done once, outside them. */

@@ -31,7 +31,7 @@ static void remove_in_block(Function *function, BlockId block)
     later.count = 0;
     FOR_EACH_VALUE_BACKWARD (value, function, block) {
         const Node *node = node_at(function, value);
-        if (!node->uses && !has_effects(node) && node->operation != IR_PHI) {
+        if (is_dead(node)) {
             remove_value(function, value);
             continue;
         }

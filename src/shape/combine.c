@@ -296,7 +296,7 @@ static void cover_block(Combiner *combiner, BlockId block)
     Function *function = combiner->match.function;
     for (Value done = block_at(function, block)->last, value; (value = node_at(function, done)->previous);) {
         const Node *node = node_at(function, value);
-        if (!node->uses && node->operation != IR_PHI && !has_effects(node)) {
+        if (is_dead(node)) {
             remove_value(function, value);
             continue;
         }

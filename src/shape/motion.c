@@ -12,11 +12,6 @@ enum {
     DEEPEST_LOAD = 3,
 };
 
-static bool is_movable(const Node *node)
-{
-    return (properties_of(node) & (PURE | CONVERGENT)) == PURE;
-}
-
 static bool loads_launch_value(Function *function, Value value)
 {
     return suits_scalar_unit(node_at(function, value)) &&
@@ -109,7 +104,7 @@ static BlockId place_to_sink(const Sinking *sinking, Value value)
     return place;
 }
 
-static Value first_after_phis(Sinking *sinking, BlockId block)
+static Value landing_place(Sinking *sinking, BlockId block)
 {
     const Function *function = sinking->function;
     Value *last_phi = &sinking->last_phis[block];
@@ -127,7 +122,7 @@ static bool follows_slow_load(const Function *function, Value value, BlockId blo
         return false;
     if (node->operation == IR_LOAD)
         return node->is_divergent && node->access.space != SPACE_LDS;
-    for (uint32_t i = 0; depth && is_movable(node) && i < node->operand_count; i++)
+    for (uint32_t i = 0; depth && is_movable_node(node) && i < node->operand_count; i++)
         if (follows_slow_load(function, operand(function, value, i), block, depth - 1))
             return true;
     for (uint32_t i = 0;
@@ -164,7 +159,7 @@ static void sink_value(Sinking *sinking, Value value)
 {
     Function *function = sinking->function;
     const Node *node = node_at(function, value);
-    bool goes_anywhere = is_movable(node) || (sinking->sinks_launch_loads && loads_launch_value(function, value));
+    bool goes_anywhere = is_movable_node(node) || (sinking->sinks_launch_loads && loads_launch_value(function, value));
     if (!goes_anywhere && !is_load_for_next_branch(sinking, value))
         return;
     BlockId place = place_to_sink(sinking, value);
@@ -175,7 +170,7 @@ static void sink_value(Sinking *sinking, Value value)
     int growth = (int)registers_freed_by(function, value) - (int)register_count(node->type);
     if (is_next_branch ||
         (goes_anywhere && (growth <= 0 || is_worth_deferring(sinking, value, place, (unsigned)growth))))
-        move_value(function, value, place, first_after_phis(sinking, place));
+        move_value(function, value, place, landing_place(sinking, place));
 }
 
 static void sink_from_block(Sinking *sinking, BlockId block)
@@ -271,7 +266,7 @@ static bool hoist_value(Hoisting *hoisting, Value value)
     Function *function = hoisting->function;
     const Node *node = node_at(function, value);
     /* A uniform condition is cheaper to test again than to keep. */
-    if (!is_movable(node) || (node->type == TYPE_I1 && !node->is_divergent))
+    if (!is_movable_node(node) || (node->type == TYPE_I1 && !node->is_divergent))
         return false;
     BlockId loop = outermost_invariant_loop(function, value), nest = loop;
     if (!loop)

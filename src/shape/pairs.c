@@ -150,7 +150,7 @@ static void pack_phis(Pairing *pairing, Value a, Value b)
 {
     Function *function = pairing->function;
     BlockId block = node_at(function, a)->block;
-    Value packed = build_phi(function, block, pair_type(type_of(function, a))), after_phis = a;
+    Value packed = build_phi(function, block, pair_type(type_of(function, a)));
     node_at(function, packed)->is_divergent = true;
     for (uint32_t i = 0; i < node_at(function, a)->operand_count; i++) {
         Builder builder =
@@ -158,9 +158,7 @@ static void pack_phis(Pairing *pairing, Value a, Value b)
         set_operand(function, packed, i,
                     build_seed(pairing, &builder, operand(function, a, i), operand(function, b, i)));
     }
-    while (operation_of(function, after_phis) == IR_PHI)
-        after_phis = node_at(function, after_phis)->next;
-    Builder builder = builder_before(function, after_phis);
+    Builder builder = builder_before(function, first_after_phis(function, block));
     replace_by_halves(&builder, (Value[]){a, b}, packed);
 }
 
